@@ -1,0 +1,1 @@
+"""Sentences, HTML and Plotly figures made from results, with no model and no Streamlit."""
