@@ -62,7 +62,7 @@ def read_examples(
 @lru_cache(maxsize=4096)
 def _key(value: str) -> str:
     """Spellings of one label have one key. Spreadsheets write the number 1 as `1.0`, `1,00` or `1.00E+00`."""
-    return re.sub(r"^(-?\d+)(?:[.,]0+)?(?:e[-+]?0+)?$", r"\1", fold(value))
+    return re.sub(r"^(-?\d+)(?:[.,]0+)?(?:e[-+]?0+)?$", r"\1", fold(value).removesuffix("."))
 
 
 def _cells(table: Table, column: str) -> Iterator[tuple[int, str]]:

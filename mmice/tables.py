@@ -116,7 +116,8 @@ class _Row(NamedTuple):
     def is_note(self) -> bool:
         """Export details, such as `# Exported by …` or `Date:,2024-01-01`."""
         first = self.cells[0]
-        return (first.startswith("# ") or first.endswith(":")) and self.filled <= 2 and not self.names_text
+        setting = first.endswith(":") and self.filled == 2 and not self.cells[1].endswith(":")
+        return (setting or (first.startswith("# ") and self.filled <= 2)) and not self.names_text
 
 
 def read_table(source: str | Path | bytes, name: str | None = None) -> Table:
@@ -130,6 +131,8 @@ def read_table(source: str | Path | bytes, name: str | None = None) -> Table:
     if suffix == ".xlsx":
         return _read_excel(name, data)
     text = _decode(name, data)
+    if text.startswith("```"):
+        raise InputError(f"{name} starts with a Markdown code fence. Delete the lines that start with ```.")
     if suffix in (".jsonl", ".ndjson"):
         return _read_json_lines(name, text)
     if suffix == ".txt" and not _is_table(text):
@@ -161,9 +164,9 @@ def _load(path: Path) -> bytes:
 
 
 def _decode(name: str, data: bytes) -> str:
-    # A one-byte sample turns off the guess from how tidy the text looks, which emoji and markup mislead.
+    # An empty sample turns off the guess from how tidy the text looks, which emoji and markup mislead.
     match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=1, preemptive_behaviour=False
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=0, preemptive_behaviour=False
     ).best()
     if match is None:
         raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it again as UTF-8.")
@@ -206,6 +209,8 @@ def _find_header(rows: Sequence[_Row]) -> int:
         if row.names_text and at <= 3 and above == 1 and row.number > head[at - 1].number + 1:
             return at
         above = max(above, 0 if row.is_note else row.filled)
+    if len(head) > 1 and len(head[0].cells) == 2 and not head[0].cells[0] and head[1].cells[0]:
+        return 0  # One name, beside a column of row numbers.
     candidates = [at for at, row in enumerate(head) if not row.is_note]
     return next((at for at in candidates if head[at].filled > 1), candidates[0] if candidates else 0)
 
@@ -297,9 +302,10 @@ class _Layout(NamedTuple):
 
 def _layout(text: str) -> _Layout | None:
     """The likeliest layout with several columns. csv.Sniffer will not do: it takes commas in prose for separators."""
+    text = text[: 2**20]
     layouts = []
     for separator in "\t;,":
-        rows = list(islice(_rows(_split(text[: 2**20], separator)), _HEAD))
+        rows = list(islice(_rows(_split(text, separator)), _HEAD))
         if not rows:
             continue
         at = _find_header(rows)
@@ -309,6 +315,8 @@ def _layout(text: str) -> _Layout | None:
             share = sum(len(row.cells) == width for row in body) / max(len(body), 1)
             above = rows[at - 1]
             titled = at > 0 and (above.is_note or len(above.cells) > 1 or header.number > above.number + 1)
+            if separator == "," and ", " in next(line for number, line in _lines(text) if number == header.number):
+                titled = False  # It may as well be the first text of a single column.
             layouts.append(_Layout(header.names_text, at == 0, share, width, titled, separator))
         elif header.names_text:
             return None
