@@ -301,7 +301,7 @@ class _Layout(NamedTuple):
 
 
 def _layout(text: str) -> _Layout | None:
-    """The likeliest layout with several columns. csv.Sniffer will not do: it takes commas in prose for separators."""
+    """The likeliest layout, if any has a header. csv.Sniffer will not do: it takes commas in prose for separators."""
     text = text[: 2**20]
     layouts = []
     for separator in "\t;,":
@@ -319,15 +319,16 @@ def _layout(text: str) -> _Layout | None:
                 titled = False  # It may as well be the first text of a single column.
             layouts.append(_Layout(header.names_text, at == 0, share, width, titled, separator))
         elif header.names_text:
-            return None
+            layouts.append(_Layout(True, at == 0, 1.0, 1, True, _NO_SEPARATOR))
     return max(layouts, default=None)
 
 
 def _is_table(text: str) -> bool:
     """Whether a .txt file has columns, as Excel's "Text" and "Unicode Text" do."""
-    if layout := _layout(text):
-        return layout.share > 0.5 and (layout.named or layout.separator == "\t")
-    return fold(text[:100].lstrip().replace("\r", "\n").partition("\n")[0]) in TEXT_NAMES
+    layout = _layout(text)
+    if layout is None or layout.width == 1:
+        return layout is not None and layout.at_top
+    return layout.share > 0.5 and (layout.named or layout.separator == "\t")
 
 
 def _separator(name: str, text: str) -> str:

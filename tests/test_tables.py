@@ -80,6 +80,7 @@ def test_one_column_keeps_its_commas(header):
 def test_a_text_that_looks_like_a_header_loses_no_rows():
     assert read("text\na,b\ntext,label\nc,d").texts() == ["a,b", "text,label", "c,d"]
     assert read("informe,tipo\nuno,foto\ndos,texto").texts("informe") == ["uno", "dos"]
+    assert read('id;text;label\n1;"a\n\ntext\nb";x').texts() == ["a\n\ntext\nb"]
     assert read("comentario\nuno\ntexto\ndos").texts() == ["uno", "texto", "dos"]
 
 
