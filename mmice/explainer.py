@@ -1,0 +1,282 @@
+"""The library's front door: load models, then predict, attribute, explain and compare."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from threading import Event
+
+from torch import Tensor
+
+from mmice.attribution import Attribution
+from mmice.checkpoint import Checkpoint
+from mmice.errors import InputError
+from mmice.explanation import Edit, Explanation, Models, Outcome, Prediction, Scores
+from mmice.hub import OnDownload
+from mmice.language import check_language, detect
+from mmice.metrics.embedding import Embedder
+from mmice.metrics.minimality import Ruler, levenshtein, reference_sample, word_levenshtein
+from mmice.predictor.attribute import attribute
+from mmice.predictor.base import Predictor, label_index, prediction, probabilities
+from mmice.predictor.goal import Goal
+from mmice.predictor.huggingface import HuggingFacePredictor
+from mmice.presets import DEFAULT_PRESET, Preset, load_preset, model_in
+from mmice.search import thesis
+from mmice.search.run import Run
+from mmice.search.scorer import Halt, Scorer
+from mmice.settings import ATTRIBUTIONS, METRICS, GuidedSettings, Options, ThesisSettings, check_choice
+from mmice.text import Span, apply, check_text, without
+from mmice.workshop import Workshop
+
+REMOVAL_RATES = (0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.55)
+POOL_SIZE = 12  # flipping candidates scored from each search, besides its edits
+
+OnUpdate = Callable[[Explanation], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Explainer:
+    """A predictor with the models that explain it. It holds no state of a run, so threads can share it."""
+
+    predictor: Predictor
+    workshop: Workshop
+    preset: Preset | None = None
+    language: str | None = None  # as the user stated it; otherwise each text's is detected
+    embedder: Embedder | None = None
+    reference: Tensor | None = None
+    reference_texts: int = 0
+
+    @classmethod
+    def load(
+        cls,
+        preset: str | Path | None = None,
+        *,
+        predictor: str | Path | None = None,
+        editor: str | Path | None = None,
+        language: str | None = None,
+        labels: Sequence[str] | None = None,
+        multilabel: bool | None = None,
+        fluency: str | Path | None = None,
+        on_download: OnDownload | None = None,
+    ) -> "Explainer":
+        """Load a preset by name or folder, or a predictor by hub name or folder. The default is `reviews`."""
+        if preset and predictor:
+            raise InputError("Name a preset or a predictor, not both.")
+        if language:
+            check_language(language)
+        chosen = None if predictor else load_preset(preset or DEFAULT_PRESET)
+        workshop_editor = model_in(editor, "editor") if editor else None
+        if chosen:
+            predictor = chosen.locate(chosen.predictor)
+            workshop_editor = workshop_editor or (chosen.editor and chosen.locate(chosen.editor))
+            labels, multilabel = labels or chosen.labels, chosen.multilabel if multilabel is None else multilabel
+        classifier = HuggingFacePredictor(Checkpoint.open(model_in(str(predictor), "predictor"), on_download), labels, multilabel)
+        workshop = Workshop(workshop_editor, bool(editor), str(fluency) if fluency else None, on_download)
+        explainer = cls(classifier, workshop, chosen, language)
+        if chosen or editor or language:  # otherwise the first text decides which editor to fetch
+            workshop.tools(explainer._usual_language)
+        return explainer
+
+    def with_reference(
+        self, texts: Sequence[str] = (), embedder: str | Path | None = None, on_download: OnDownload | None = None
+    ) -> "Explainer":
+        """The same models, with MAUVE measuring closeness to a domain corpus, or with another embedding model."""
+        texts = [text for text in texts if text.strip()]
+        language = self._language_of(" ".join(texts[:20]))
+        own = Embedder.load(Checkpoint.open(embedder, on_download)) if embedder else None
+        used = own or Embedder.of(self.workshop.tools(language).editor)
+        sample = reference_sample(used, texts) if texts else None
+        return replace(self, embedder=used, reference=sample, reference_texts=len(texts))
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.predictor.labels
+
+    @property
+    def multilabel(self) -> bool:
+        return self.predictor.multilabel
+
+    @property
+    def info(self) -> Models:
+        """The models used for texts in the usual language. It loads the editor if no text has yet."""
+        return self._models(self._usual_language)
+
+    @property
+    def _usual_language(self) -> str:
+        return self.language or (self.preset and self.preset.language) or "en"
+
+    def _language_of(self, text: str) -> str:
+        return self.language or detect(text, self.preset and self.preset.language)
+
+    def _models(self, language: str) -> Models:
+        tools = self.workshop.tools(language)
+        return Models(
+            self.preset.name if self.preset else None,
+            self.predictor.info,
+            tools.editor.info,
+            tools.fluency.info,
+            language,
+            self.predictor.max_tokens,
+            self.embedder.info if self.embedder else None,
+            self.reference_texts,
+        )
+
+    def _ruler(self, text: str, read: Span, language: str) -> Ruler:
+        return Ruler(text, read.end, self.embedder or Embedder.of(self.workshop.tools(language).editor), self.reference)
+
+    def predict(self, text: str) -> Prediction:
+        check_text(text)
+        return prediction(self.predictor, text, self.predictor.logits([text])[0])
+
+    def attributions(
+        self, text: str, label: str | None = None, methods: Sequence[str] = ("normal", "inverse"), seed: int = 0
+    ) -> list[Attribution]:
+        """Score the text's words for a label (default: the most probable). Plain methods share one gradient."""
+        for method in methods:
+            check_choice("attribution", method, ATTRIBUTIONS)
+        predicted = self.predict(text)
+        index = label_index(self.labels, predicted.ranked()[0] if label is None else label)
+        on = predicted.says(self.labels[index])
+        return attribute(self.predictor, text, index, on, methods, random.Random(seed))
+
+    def attribute(self, text: str, label: str | None = None, method: str = "inverse", seed: int = 0) -> Attribution:
+        return self.attributions(text, label, [method], seed)[0]
+
+    def removal_curve(
+        self, attribution: Attribution, rates: Sequence[float] = REMOVAL_RATES
+    ) -> list[tuple[float, float]]:
+        """The label's probability as the top words are taken out: (share really removed, probability)."""
+        removed = list(dict.fromkeys(tuple(attribution.top(rate)) for rate in rates))
+        logits = self.predictor.logits([without(attribution.text, spans) for spans in removed])
+        chances = probabilities(logits, self.multilabel)[:, label_index(self.labels, attribution.label)].tolist()
+        return [(len(spans) / max(len(attribution.words), 1), p) for spans, p in zip(removed, chances, strict=True)]
+
+    def explain(
+        self,
+        text: str,
+        contrast: str | None = None,
+        *,
+        search: str = "thesis",
+        attribution: str | None = None,
+        metric: str = "levenshtein",
+        n_edits: int = 1,
+        threshold: float | None = None,
+        seed: int = 0,
+        settings: ThesisSettings | GuidedSettings | None = None,
+        max_calls: int | None = None,
+        max_seconds: float | None = None,
+        on_update: OnUpdate | None = None,
+        stop: Event | None = None,
+    ) -> Explanation:
+        """Find small edits that give the text the contrast label. Finding none is a result, not an error.
+
+        `on_update` gets the result so far after each level. A budget, or setting `stop`, returns the best so far.
+        """
+        settings = settings or (ThesisSettings() if search == "thesis" else GuidedSettings())
+        options = Options(
+            search,
+            attribution or ("inverse" if self.multilabel else "normal"),
+            metric,
+            n_edits,
+            threshold,
+            seed,
+            max_calls,
+            max_seconds,
+            thesis=settings if isinstance(settings, ThesisSettings) else None,
+            guided=settings if isinstance(settings, GuidedSettings) else None,
+        )
+        return self._explain(text, contrast, options, on_update, stop)
+
+    def _explain(
+        self, text: str, contrast: str | None, options: Options, on_update: OnUpdate | None, stop: Event | None
+    ) -> Explanation:
+        check_text(text)
+        language = self._language_of(text)
+        tools = self.workshop.tools(language)
+        scorer = Scorer(self.predictor, options, stop)
+        predicted = prediction(self.predictor, text, scorer.alone(text))
+        goal = Goal.of(predicted, contrast, options.threshold)
+        ruler = self._ruler(text, predicted.read, language)
+        run = Run(text, predicted.read, goal, options, scorer, tools.editor, tools.fluency, ruler)
+
+        def so_far(outcome: Outcome) -> Explanation:
+            edits = run.edits()
+            if outcome == "exhausted":
+                outcome = "found" if edits else "exhausted" if run.candidates else "nothing_to_edit"
+            miss = None if edits or outcome == "running" else run.nearest_miss()
+            return Explanation(
+                text, predicted, goal.name, goal.switch_on, edits, outcome, miss, run.trace, options,
+                self._models(language), scorer.calls, scorer.seconds,
+            )  # fmt: skip
+
+        settings = options.settings
+        try:
+            for _ in thesis.search(run, settings):
+                if on_update:
+                    on_update(so_far("running"))
+        except Halt as halt:
+            return so_far(halt.outcome)
+        return so_far("exhausted")
+
+    def measure(self, explanation: Explanation) -> Explanation:
+        """Add each edit's score under all three metrics and fluency, and pool the flipping candidates."""
+        return self._pooled(explanation, [explanation])
+
+    def compare(
+        self, explanation: Explanation, on_update: OnUpdate | None = None, stop: Event | None = None
+    ) -> Explanation:
+        """Repeat the search steered by each of the other metrics, and pool and measure what all of them found."""
+        self._check_own(explanation)
+        searches = [explanation]
+        for metric in METRICS:
+            if metric != explanation.options.metric and not (stop and stop.is_set()):
+                options = replace(explanation.options, metric=metric)
+                searches.append(self._explain(explanation.text, explanation.contrast, options, on_update, stop))
+        return self._pooled(explanation, searches)
+
+    def _check_own(self, explanation: Explanation) -> None:
+        if explanation.models.predictor.fingerprint != self.predictor.info.fingerprint:
+            raise InputError(
+                f"This explanation was made with other weights ({explanation.models.predictor.name}) than those "
+                f"loaded ({self.predictor.info.name}). Load that model, or explain the text again."
+            )
+
+    def _pooled(self, explanation: Explanation, searches: Sequence[Explanation]) -> Explanation:
+        self._check_own(explanation)
+        text, language = explanation.text, explanation.models.language
+        goal = Goal.of(explanation.prediction, explanation.contrast, explanation.options.threshold)
+        pool = {edit.text: edit for one in reversed(searches) for edit in one.edits}
+        for one in searches:
+            levels = (level for round_ in one.trace for level in round_.levels)
+            flipping = {c.changes: c for level in levels for c in level.candidates if c.flipped}.values()
+            for candidate in sorted(flipping, key=lambda candidate: candidate.distance)[:POOL_SIZE]:
+                edited = apply(text, candidate.changes)
+                if edited not in pool:
+                    logits = self.predictor.logits([edited])[0]  # alone, as for every flip that we report
+                    row = tuple(probabilities(logits, self.multilabel).tolist())
+                    pool[edited] = Edit(edited, candidate.changes, row, float(goal.margin(logits)), candidate.distance)
+        texts, read = [edited for edited, edit in pool.items() if edit.margin > 0], explanation.prediction.read
+        ruler = self._ruler(text, read, language)
+        parts = [one[: len(one) - (len(text) - read.end)] for one in (text, *texts)]
+        perplexity, *perplexities = self.workshop.tools(language).fluency.perplexities(parts)
+        rows = zip(
+            texts,
+            ruler.distances(explanation.options.metric, texts),
+            ruler.cosine(texts),
+            ruler.mauve(texts),
+            perplexities,
+            strict=True,
+        )
+        scored = {
+            one: replace(
+                pool[one], distance=distance, scores=Scores(levenshtein(text, one), word_levenshtein(text, one), *rest)
+            )
+            for one, distance, *rest in rows
+        }
+        return replace(
+            explanation,
+            edits=tuple(scored[edit.text] for edit in explanation.edits),
+            pool=tuple(scored.values()),
+            steered_by=tuple(one.options.metric for one in searches if one is explanation or one.outcome != "stopped"),
+            perplexity=perplexity,
+        )

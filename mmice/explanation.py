@@ -1,0 +1,202 @@
+"""Results and their trace. They save, load and render without the models."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Literal
+
+from mmice.errors import InputError
+from mmice.settings import Options
+from mmice.text import Change, Span, apply
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+FORMAT_VERSION = 1
+
+Outcome = Literal["running", "found", "exhausted", "nothing_to_edit", "budget", "stopped"]
+REASONS: dict[Outcome, str] = {
+    "running": "The search is still running.",
+    "exhausted": "None of the edits tried flips the prediction. Try the other search, or another contrast or editor.",
+    "nothing_to_edit": "The text has no words that the editor could change. Try a text with words in it.",
+    "budget": "The budget ran out before an edit flipped the prediction. Allow more time or model calls.",
+    "stopped": "The search was stopped before an edit flipped the prediction.",
+}
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str  # a hub name, or a folder's own name without its path
+    fingerprint: str  # of the weights, the adapter's included
+    trained: bool = False  # an editor that was taught labels, or a predictor with an adapter
+
+
+@dataclass(frozen=True)
+class Models:
+    """The models behind a result."""
+
+    preset: str | None
+    predictor: ModelInfo
+    editor: ModelInfo
+    fluency: ModelInfo
+    language: str
+    max_tokens: int  # how much of a text the predictor reads
+    embedder: ModelInfo | None = None  # for cosine and MAUVE, where it is not the editor
+    reference_texts: int = 0  # the size of MAUVE's domain corpus; 0 compares with the original
+
+
+@dataclass(frozen=True)
+class Prediction:
+    labels: tuple[str, ...]
+    multilabel: bool
+    probabilities: tuple[float, ...]
+    read: Span  # what the predictor reads of the text; the rest is never edited
+
+    def ranked(self) -> list[str]:
+        """The labels, most probable first."""
+        return [self.labels[at] for at in sorted(range(len(self.labels)), key=lambda at: -self.probabilities[at])]
+
+    def probability(self, label: str) -> float:
+        return self.probabilities[self.labels.index(label)]
+
+    def says(self, label: str) -> bool:
+        return self.probability(label) > 0.5 if self.multilabel else label == self.ranked()[0]
+
+    @property
+    def default_contrast(self) -> str:
+        """The runner-up class, or the most probable of several labels."""
+        return self.ranked()[0 if self.multilabel else 1]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """How far an edit lies from the original (0 is identical), and how it reads."""
+
+    levenshtein: float  # characters
+    words: float  # the same over words, as MiCE counts
+    cosine: float
+    mauve: float | None  # None where the text is too short to tell
+    perplexity: float
+
+
+@dataclass(frozen=True)
+class Edit:
+    text: str
+    changes: tuple[Change, ...]  # on the original, in order
+    probabilities: tuple[float, ...]  # of this text, scored alone
+    margin: float  # log-odds past the boundary; positive when flipped
+    distance: float  # under the metric that steered the search
+    scores: Scores | None = None  # set by Explainer.measure
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A whole text that the search had the predictor score."""
+
+    changes: tuple[Change, ...]  # on the original
+    probabilities: tuple[float, ...]
+    margin: float
+    distance: float
+    flipped: bool
+    kept: bool = False  # it was in the beam when its level ended
+
+
+@dataclass(frozen=True)
+class Level:
+    """One mask rate, tried on one text of the beam.
+
+    In a "prune" level the guided search undoes each change of a flipping `source` in turn: it has no masks,
+    and its rate and bounds are 0.
+    """
+
+    source: tuple[Change, ...]  # the beam text, as changes on the original
+    number: int  # from 1, starting again for each beam text
+    low: float  # the bounds, and the rate chosen between them, as shares of the source's words
+    high: float
+    rate: float
+    masks: tuple[Span, ...]  # on the beam text; an empty span is a place to insert
+    candidates: tuple[Candidate, ...]
+    stage: Literal["mask", "prune"] = "mask"
+
+    @property
+    def flipped(self) -> bool:
+        return any(candidate.flipped for candidate in self.candidates)
+
+
+@dataclass(frozen=True)
+class Round:
+    levels: tuple[Level, ...]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    text: str
+    prediction: Prediction
+    contrast: str
+    switch_on: bool  # False when a multilabel predictor's label is to be switched off
+    edits: tuple[Edit, ...]  # confirmed flips, best first
+    outcome: Outcome  # why the search ended
+    nearest_miss: Edit | None  # only when there are no edits
+    trace: tuple[Round, ...]
+    options: Options
+    models: Models
+    calls: int  # texts and passages that the predictor was asked about
+    seconds: float
+    pool: tuple[Edit, ...] = ()  # the flipping candidates with their scores; set by Explainer.measure and compare
+    steered_by: tuple[str, ...] = ()  # the metrics whose searches fed the pool
+    perplexity: float | None = None  # the original's
+    format_version: int = FORMAT_VERSION
+
+    @property
+    def reason(self) -> str | None:
+        """Why there is no edit, and what to try."""
+        return None if self.edits else REASONS[self.outcome]
+
+    def best(self, metric: str) -> Edit | None:
+        """The pool's nearest edit under a metric, with ties going to the fewest characters changed."""
+        scored = [
+            (getattr(edit.scores, metric), edit.scores.levenshtein, at)
+            for at, edit in enumerate(self.pool)
+            if edit.scores and getattr(edit.scores, metric) is not None
+        ]
+        return self.pool[min(scored)[-1]] if scored else None
+
+    def to_json(self) -> str:
+        return _adapter().dump_json(self).decode()
+
+    @staticmethod
+    def from_json(saved: str | bytes) -> "Explanation":
+        try:
+            version = json.loads(saved)["format_version"]
+            newer = version > FORMAT_VERSION
+            result = None if newer else _adapter().validate_python(json.loads(saved))
+        except (ValueError, KeyError, TypeError, RecursionError):
+            # Not chained: the parser's own message quotes the file, and so the user's text.
+            raise InputError(_DAMAGED) from None
+        if result is None:
+            raise InputError(f"This explanation has format {version}, from a newer version. Update mmice to open it.")
+        if not result._is_consistent():
+            raise InputError(_DAMAGED)
+        return result
+
+    def _is_consistent(self) -> bool:
+        labels = self.prediction.labels
+        edits = [*self.edits, *self.pool, *filter(None, [self.nearest_miss])]
+        candidates = [one for round_ in self.trace for level in round_.levels for one in level.candidates]
+        scored: list[Prediction | Edit | Candidate] = [self.prediction, *edits, *candidates]
+        return (
+            self.contrast in labels
+            and all(len(one.probabilities) == len(labels) for one in scored)
+            and all(0 <= probability <= 1 for one in scored for probability in one.probabilities)
+            and all(apply(self.text, edit.changes) == edit.text for edit in edits)
+        )
+
+
+_DAMAGED = "This is not a saved explanation, or it is damaged. Choose a JSON file that mmice wrote."
+
+
+@cache
+def _adapter() -> "TypeAdapter[Explanation]":
+    from pydantic import TypeAdapter  # slow to import, and `mmice --help` does not need it
+
+    return TypeAdapter(Explanation)

@@ -1,0 +1,108 @@
+"""Find a model's files: in a folder, in the local cache or, the first time, on the Hugging Face hub."""
+
+import hashlib
+import io
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub
+from huggingface_hub import errors
+from tqdm import tqdm
+
+from mmice.errors import InputError
+
+_SMALL_FILES = ["*.json", "*.txt", "*.model", "README.md"]
+_WEIGHTS = (["*model*.safetensors"], ["pytorch_model*.bin", "adapter_model.bin"])  # in order of preference
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    done: int  # bytes
+    total: int
+
+
+OnDownload = Callable[[Download], None]
+
+
+def weight_files(folder: Path) -> list[Path]:
+    found = (sorted(path for pattern in patterns for path in folder.glob(pattern)) for patterns in _WEIGHTS)
+    return next(filter(None, found), [])
+
+
+def fetch(name: str, on_download: OnDownload | None = None) -> Path:
+    """The folder that holds the model. The network is used only when there is no whole copy here."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        if not weight_files(folder):
+            raise InputError(f"The folder {name} has no model weights (model.safetensors). Choose a model's folder.")
+        return folder
+    try:
+        return _cached(name) or _download(name, on_download)
+    except errors.HFValidationError as error:
+        raise InputError(f"There is no folder {name}, and it is not a hub name such as owner/model.") from error
+    except (errors.RepositoryNotFoundError, errors.HfHubHTTPError) as error:
+        raise InputError(
+            f"There is no folder {name}, and the Hugging Face hub does not give out a model of that name "
+            f"(HTTP {error.response.status_code}). Check the spelling; a private model needs `hf auth login`."
+        ) from error
+    except (errors.DryRunError, errors.LocalEntryNotFoundError, errors.OfflineModeIsEnabled) as error:
+        raise InputError(
+            f"{name} is not on this computer, and the Hugging Face hub cannot be reached. "
+            "Connect to the internet for its first use, or give the model's folder."
+        ) from error
+    except OSError as error:
+        raise InputError(f"{name} could not be downloaded: {error.strerror or error}. Try again.") from error
+
+
+def _snapshot(name: str, weights: list[str], **how: Any) -> Any:
+    return huggingface_hub.snapshot_download(name, allow_patterns=_SMALL_FILES + weights, ignore_patterns="*/*", **how)
+
+
+def _cached(name: str) -> Path | None:
+    for weights in _WEIGHTS:
+        with suppress(errors.LocalEntryNotFoundError, errors.IncompleteSnapshotError):
+            folder = Path(_snapshot(name, weights, local_files_only=True))
+            if any(path.match(pattern) for path in weight_files(folder) for pattern in weights):
+                return folder
+    return None
+
+
+def _download(name: str, on_download: OnDownload | None) -> Path:
+    total = 0
+
+    class Reporting(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **{**options, "file": io.StringIO(), "disable": False})
+
+        def display(self, *_: Any, **__: Any) -> None:
+            if on_download and self.unit == "B" and self.n:
+                on_download(Download(name, min(int(self.n), total), total))
+
+    for weights in _WEIGHTS:
+        files = _snapshot(name, weights, dry_run=True, tqdm_class=Reporting)
+        if any(Path(file.filename).match(pattern) for file in files for pattern in weights):
+            total = sum(file.file_size for file in files if file.will_download)
+            if on_download:
+                on_download(Download(name, 0, total))
+            folder = Path(_snapshot(name, weights, tqdm_class=Reporting if on_download else None))
+            if on_download:
+                on_download(Download(name, total, total))
+            return folder
+    raise InputError(f"{name} has no PyTorch or safetensors weights. Choose another model.")
+
+
+def fingerprint(*folders: Path) -> str:
+    """Names the weights: equal wherever the same files are, in the hub's cache or copied out of it."""
+    digest = hashlib.sha256()
+    for path in (path for folder in folders for path in weight_files(folder)):
+        stored = path.resolve()
+        if stored.parent.name == "blobs" and len(stored.name) == 64:  # the cache names large files by their SHA-256
+            digest.update(stored.name.encode())
+        else:
+            with stored.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").hexdigest().encode())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""How small an edit is, and how well it reads."""

@@ -1,0 +1,1 @@
+"""The searches: attribution, mask, fill, check."""
