@@ -1,0 +1,43 @@
+"""This browser tab's workspace and language, and widgets that show and set them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from mmice.i18n import Translator, language_of
+from mmice.ui.workspace import Workspace
+
+
+def workspace() -> Workspace:
+    if "workspace" not in st.session_state:
+        st.session_state.workspace = Workspace(language_of(st.context.locale))
+    return st.session_state.workspace
+
+
+def translator() -> Translator:
+    return Translator(workspace().language)
+
+
+def showing(name: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
+    """The arguments that make a widget show a value that is kept elsewhere, and report the user's changes."""
+    # The browser remembers options by their wording, so each language gets a widget of its own.
+    key = f"{name}-{workspace().language}"
+    # Setting it on every run would overwrite what the user is typing.
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": lambda: on_change(st.session_state[key]), "persist_state": "session"}
+
+
+def bound(field: str) -> dict[str, Any]:
+    """The arguments that tie a widget to one of the workspace's fields."""
+    return showing(field, getattr(workspace(), field), lambda value: workspace().change(**{field: value}))
+
+
+def remembered(name: str, default: Any, options: Any = None) -> dict[str, Any]:
+    """The arguments for a widget that only sets how a page looks. Its value outlasts the page and the language."""
+    looks = st.session_state.setdefault("looks", {})
+    value = looks.get(name, default)
+    return showing(
+        name, value if options is None or value in options else default, lambda new: looks.update({name: new})
+    )

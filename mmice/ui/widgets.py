@@ -1,0 +1,41 @@
+"""Small pieces of every page. Users' texts and label names reach the screen through these, never as Markdown."""
+
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from mmice.ui.session import translator
+from mmice.views import markup
+
+
+def show(content: str) -> None:
+    """Show a view's HTML. A plain string is escaped."""
+    st.html(markup.tag("div", "", content))
+
+
+def note(text: str, kind: str = "info") -> None:
+    show(markup.note(text, kind))
+
+
+def aside(text: str) -> None:
+    show(markup.aside(text))
+
+
+def chart(figure: go.Figure, description: str, key: str) -> None:
+    # The toolbar links to Plotly's own site.
+    st.plotly_chart(figure, config={"displayModeBar": False}, alt=description, key=key)
+
+
+def header(page: str) -> None:
+    """The catalogue's `<page>.title` and `<page>.lead`."""
+    t = translator()
+    with st.container(gap=None):
+        st.title(t(f"{page}.title"), anchor=False)
+        st.markdown(t(f"{page}.lead"))
+
+
+def switch(label: str, options: Any, group: str, **widget: Any) -> Any:
+    """A row of choices, exactly one of which is on, named by the catalogue's `group`."""
+    t = translator()
+    return st.segmented_control(label, options, required=True, format_func=lambda one: t.name(group, one), **widget)

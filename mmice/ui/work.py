@@ -1,0 +1,150 @@
+"""What pages ask of the models.
+
+Each function returns its result at once if this tab has it. Otherwise it queues the work, shows its progress and
+ends the page, which runs again when the result is there.
+"""
+
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+import streamlit as st
+
+from mmice.attribution import Attribution
+from mmice.errors import KindNeeded
+from mmice.explanation import Explanation, Prediction
+from mmice.presets import CARD_FILE
+from mmice.ui import progress, widgets
+from mmice.ui.jobs import Job, JobQueue
+from mmice.ui.session import translator, workspace
+from mmice.ui.shelf import SHELF
+from mmice.views.models import Description
+
+if TYPE_CHECKING:
+    from mmice.explainer import Explainer
+
+T = TypeVar("T")
+Curve = list[tuple[float, float]]
+
+# Two workers, so that one tab's long search does not hold up everyone's quick questions.
+QUEUE = JobQueue(workers=2, capacity=16)
+# Work that ends this soon is drawn at once, with no flash of a progress bar.
+PATIENCE_SECONDS = 0.2
+
+
+def _explainer() -> "Explainer":
+    """The chosen models, loaded."""
+    t, choice = translator(), workspace().models
+    job = SHELF.get(choice)
+    if job.value is None:
+        if not job.done:
+            progress.follow(job, t("work.loading"))
+        elif isinstance(job.error, KindNeeded):
+            _ask_kind()
+        else:
+            progress.setback(job, partial(SHELF.forget, choice))
+        st.stop()
+    return job.value
+
+
+def _ask_kind() -> None:
+    t, space = translator(), workspace()
+    with st.container(border=True):
+        st.subheader(t("kind.question"), anchor=False)
+        st.markdown(t("kind.why"))
+        with st.container(horizontal=True):
+            for answer, multilabel in (("kind.one", False), ("kind.several", True)):
+                st.button(
+                    t(answer), on_click=space.change, kwargs={"models": replace(space.models, multilabel=multilabel)}
+                )
+
+
+def result(
+    kind: str, question: Hashable, work: "Callable[[Explainer, Job[T]], T]", draw: Callable[[T], None] | None = None
+) -> T:
+    """Run `work` once for this question, text and models. `draw` shows what it publishes on the way."""
+    space = workspace()
+
+    def start() -> Job[T]:
+        job = QUEUE.submit(partial(work, _explainer()))
+        job.wait(PATIENCE_SECONDS)
+        return job
+
+    job = space.results.get(kind, (space.models, space.text, question), start)
+    if not job.done:
+        progress.follow(job, translator()(f"work.{kind}"), draw)
+        st.stop()
+    if job.incomplete:
+        progress.setback(job, retry)
+    if job.error or job.value is None:
+        st.stop()
+    return job.value
+
+
+def retry() -> None:
+    workspace().results.drop(lambda job: job.incomplete)
+
+
+def prediction() -> Prediction:
+    text = workspace().text
+    if not text.strip():
+        widgets.note(translator()("question.empty"))
+        SHELF.get(workspace().models)  # they can load while the user types
+        st.stop()
+    return result("predict", None, lambda models, _: models.predict(text))
+
+
+def explanation(predicted: Prediction, draw: Callable[[Explanation], None] | None = None) -> Explanation:
+    """The saved explanation if one is open, or else the search's."""
+    space = workspace()
+    if space.saved:
+        return space.saved
+    text, arguments = space.text, space.arguments(predicted)
+    return result(
+        "explain",
+        tuple(arguments.items()),
+        lambda models, job: models.explain(text, **arguments, on_update=job.publish, stop=job.stop),
+        draw,
+    )
+
+
+def comparison(predicted: Prediction) -> Explanation:
+    """The explanation, pooled with a search steered by each other metric, and scored."""
+    first = explanation(predicted)
+    if workspace().saved:
+        return first
+    question = (first.contrast, first.options, first.calls)
+    return result("compare", question, lambda models, job: models.compare(first, stop=job.stop))
+
+
+def attributions(label: str, methods: tuple[str, ...]) -> list[Attribution]:
+    text = workspace().text
+    return result("attribute", (label, methods), lambda models, _: models.attributions(text, label, methods))
+
+
+def removal_curves(rankings: list[Attribution]) -> dict[str, Curve]:
+    """By method: the label's probability as that ranking's words are removed."""
+
+    def measure(models: "Explainer", job: Job[dict[str, Curve]]) -> dict[str, Curve]:
+        wanted = {ranking.method: ranking for ranking in rankings}
+        return {method: models.removal_curve(one) for method, one in wanted.items() if not job.stop.is_set()}
+
+    return result("curves", tuple((one.label, one.method) for one in rankings), measure)
+
+
+def description() -> Description:
+    """What the Models page shows. It is work, because it can be what first loads the editor."""
+    predictor = workspace().models.predictor
+
+    def describe(models: "Explainer", _: Job[Description]) -> Description:
+        from mmice.hub import fetch  # slow to import
+
+        preset = models.preset
+        card = preset.card if preset else ""
+        if not card:
+            path = fetch(preset.locate(preset.predictor) if preset else str(predictor)) / CARD_FILE
+            card = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+        return Description(models.info, models.labels, models.multilabel, card)
+
+    return result("describe", None, describe)
