@@ -56,7 +56,7 @@ def _form() -> None:
                 options, group = choices[name]
                 column.selectbox(label, options, options.index(value), partial(t.name, group), key=key)
             elif isinstance(value, bool):
-                column.checkbox(label, value, key=key)
+                column.checkbox(label, value, key=key, wrap=True)
             elif isinstance(value, float):
                 column.number_input(label, 0.01, 1.0, value, 0.05, key=key)
             else:

@@ -13,7 +13,7 @@ from mmice.views.models import provenance
 
 
 def footer(explanation: Explanation) -> None:
-    """The download button, beside what the search cost."""
+    """The download button, beside what the search cost. A comparison does not count its further searches."""
     t = translator()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
@@ -24,7 +24,8 @@ def footer(explanation: Explanation) -> None:
             icon=":material/download:",
             on_click="ignore",
         )
-        widgets.aside(effort(explanation, t))
+        if len(explanation.steered_by) < 2:
+            widgets.aside(effort(explanation, t))
 
 
 def opener() -> None:

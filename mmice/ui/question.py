@@ -23,7 +23,11 @@ def ask(folded: bool = False, for_search: bool = True) -> Prediction:
     saved = space.saved if for_search else None
     if space.saved:
         files.saved_banner(space.saved, shown=for_search)
-    panel = st.expander(t("question.change"), expanded=not space.text.strip()) if folded else st.container()
+    panel = (
+        st.expander(t("question.change" if for_search else "question.change_text"), expanded=not space.text.strip())
+        if folded
+        else st.container()
+    )
     left, right = panel.columns([3, 2], gap="large")
     with left:
         _text_input()
@@ -71,6 +75,7 @@ def _text_input() -> None:
                 format_func=titles.__getitem__,
                 label_visibility="collapsed",
                 wrap=True,
+                width="stretch",
                 **showing(f"sample-{space.models.preset}", current, lambda text: space.change(text=text or space.text)),
             )
 

@@ -1,5 +1,7 @@
 """The best edit under each minimality metric."""
 
+from collections.abc import Iterator
+
 from mmice.explanation import Edit, Explanation
 from mmice.i18n import Translator
 from mmice.settings import METRICS
@@ -22,7 +24,17 @@ def agreement(explanation: Explanation, t: Translator) -> str:
     if len(explanation.pool) == 1:
         return t("compare.only_one")
     key = "agree" if len(groups) == 1 else "differ" if len(largest) == 1 else "partly"
-    return t(f"compare.{key}", metrics=t.listing(largest), count=len(explanation.pool))
+    verdict = t(f"compare.{key}", metrics=t.listing(largest), count=len(explanation.pool))
+    return " ".join([verdict, *_ties(explanation, t)])
+
+
+def _ties(explanation: Explanation, t: Translator) -> Iterator[str]:
+    """Levenshtein breaks the other metrics' ties, so agreeing with it then means little."""
+    for metric, best in winners(explanation).items():
+        scores = [getattr(edit.scores, metric) for edit in explanation.pool if edit.scores]
+        tied = scores.count(getattr(best.scores, metric))
+        if tied > 1 and metric != "levenshtein":
+            yield t("compare.tie", metric=t.name("metrics", metric), count=tied)
 
 
 def metric_cards(explanation: Explanation, t: Translator, by_character: bool = False) -> Html:
@@ -37,7 +49,7 @@ def _card(explanation: Explanation, metric: str, t: Translator, by_character: bo
     rows = []
     for name in ("levenshtein", "words", "cosine", "mauve"):
         score = getattr(edit.scores, name)
-        shown = t("compare.too_short") if score is None else t.number(score, 3)
+        shown = t("compare.too_short") if score is None else t.number(score, 4)
         rows.append((t.name("metrics", name), tag("span", "on" if name == metric else "", shown)))
     perplexities = [t.number(one, 0) for one in (explanation.perplexity, edit.scores.perplexity) if one is not None]
     probability = t.probability(contrast_probability(explanation, edit))
@@ -46,7 +58,7 @@ def _card(explanation: Explanation, metric: str, t: Translator, by_character: bo
         "section",
         "panel",
         heading,
-        passage(changed),
+        passage(changed, css="characters" if by_character else ""),
         row(firmness_badge(explanation, edit, t), aside(f"{explanation.contrast}: {probability}")),
         facts([*rows, (t("metrics.perplexity"), " → ".join(perplexities))]),
     )

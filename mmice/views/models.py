@@ -60,7 +60,7 @@ def _named(model: ModelInfo, t: Translator) -> Html:
 
 def card(markdown: str) -> Html:
     """A model card without its own HTML, images or links, any of which could reach another host."""
-    parser = MarkdownIt("js-default")
-    for rule in ("image", "link_open", "link_close"):
+    parser = MarkdownIt("js-default", {"html": True})
+    for rule in ("html_block", "html_inline", "image", "link_open", "link_close"):
         parser.add_render_rule(rule, lambda *_: "")
     return tag("div", "document", Html(parser.render(_FRONT_MATTER.sub("", markdown))))
