@@ -39,9 +39,7 @@ def _status(job: Job[Any], doing: str, t: Translator) -> None:
     loading = SHELF.peek(workspace().models)
     download: Any = loading and loading.progress
     bar = tag("progress", "progress")
-    if job.stop.is_set():
-        doing = t("work.stopping")
-    elif not job.started:
+    if not job.started:
         doing = t("work.waiting")
     elif download and download.done < download.total:
         done, total = (round(size / 1e6) for size in (download.done, download.total))
@@ -49,6 +47,8 @@ def _status(job: Job[Any], doing: str, t: Translator) -> None:
         bar = tag("progress", "progress", value=str(download.done), max=str(download.total))
     elif isinstance(job.value, Explanation):
         doing = t("work.improving" if job.value.edits else "work.tried", count=job.value.calls)
+    if job.stop.is_set():
+        doing = f"{t('work.stopping')} {doing}"
     widgets.show(tag("div", "status", tag("span", "", doing, role="status"), bar))
 
 

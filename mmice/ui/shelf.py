@@ -10,6 +10,7 @@ from mmice.ui.jobs import Job, JobQueue, Stopped
 
 if TYPE_CHECKING:
     from mmice.explainer import Explainer
+    from mmice.hub import Download
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,9 @@ def load(choice: ModelChoice, job: "Job[Explainer]") -> "Explainer":
     # Importing torch takes seconds, so it happens here, on a worker, after the page is drawn.
     from mmice.explainer import Explainer
 
-    def on_download(download: object) -> None:
-        if job.stop.is_set() and not job.done:
+    def on_download(download: "Download") -> None:
+        # Only between models: raising in the middle of one would leave the progress bars' lock held.
+        if job.stop.is_set() and not job.done and not download.done:
             raise Stopped
         job.progress = download
 

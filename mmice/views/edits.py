@@ -74,9 +74,11 @@ def no_edit(explanation: Explanation, t: Translator) -> Html:
 
 
 def effort(explanation: Explanation, t: Translator) -> str:
-    return t(
+    cost = t(
         "explain.effort",
         search=t.name("searches", explanation.options.search),
         calls=explanation.calls,
         seconds=t.number(explanation.seconds, 1),
     )
+    threshold = explanation.options.threshold
+    return cost if threshold is None else f"{cost} {t('explain.threshold', threshold=t.probability(threshold))}"

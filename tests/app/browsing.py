@@ -1,0 +1,99 @@
+"""Starts the real app, and drives real Chromium against it."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
+
+# Long enough for a first run to download the models.
+TIMEOUT_MS = 180_000
+
+
+@dataclass(frozen=True)
+class Server:
+    port: int
+    log: Path
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+
+@contextmanager
+def serving(folder: Path, **environment: str) -> Iterator[Server]:
+    """`mmice app`, started in a folder that has no Streamlit settings of its own."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        server = Server(free.getsockname()[1], folder / "errors.log")
+    command = [sys.executable, "-u", "-m", "mmice", "app", "--port", str(server.port), "--no-browser"]
+    environment = {**os.environ, "MMICE_HOME": str(folder), **environment}
+    with (
+        server.log.open("w") as log,
+        subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=log, text=True) as app,
+    ):
+        try:
+            assert app.stdout
+            assert any(server.url in line for line in app.stdout), server.log.read_text()
+            yield server
+        finally:
+            app.kill()
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    """The one on PATH, or else the one from `playwright install chromium`."""
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    expect.set_options(timeout=TIMEOUT_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found)
+
+
+@contextmanager
+def visiting(browser: Browser, server: Server, path: str = "", locale: str = "en-US") -> Iterator[Page]:
+    """A new tab, which must ask nothing of any other host and leave no error in the server's log."""
+    requested: list[str] = []
+    # With the app's content policy off, a stray request shows up here instead of being blocked.
+    with browser.new_context(locale=locale, viewport={"width": 1400, "height": 1000}, bypass_csp=True) as context:
+        context.set_default_timeout(TIMEOUT_MS)
+        context.on("request", lambda request: requested.append(request.url))
+        page = context.new_page()
+        page.goto(f"{server.url}/{path}")
+        yield page
+    assert [url for url in requested if not url.startswith((f"{server.url}/", "data:", "blob:"))] == []
+    assert "message withheld" not in server.log.read_text()
+
+
+def see(page: Page, wanted: Locator) -> None:
+    """Wait for something, but fail at once if the app shows an error instead."""
+    error = page.locator(".mm-error")
+    expect(wanted.or_(error).first).to_be_visible()
+    assert error.all_inner_texts() == []
+
+
+def go_to(page: Page, name: str, shows: str) -> None:
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+    see(page, page.locator(shows))
+
+
+def explain(page: Page, text: str) -> None:
+    page.get_by_role("textbox", name="Text", exact=True).fill(text)
+    page.get_by_role("button", name="Explain", exact=True).click()
+
+
+def download(page: Page) -> bytes:
+    button = page.get_by_role("button", name="Download as JSON")
+    see(page, button)
+    with page.expect_download() as started:
+        button.click()
+    return started.value.path().read_bytes()
+
+
+def upload(page: Page, content: bytes) -> None:
+    file = {"name": "explanation.json", "mimeType": "application/json", "buffer": content}
+    page.locator("input[type=file]").set_input_files(file)
