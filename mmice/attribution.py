@@ -63,6 +63,11 @@ def from_slopes(
     text: str, label: str, method: str, on: bool, tokens: Sequence[Span], slope: "Tensor", offset: "Tensor"
 ) -> Attribution:
     """Score tokens and words from the label's slope in each token's embedding ([tokens, width])."""
+    if method == "combined":
+        normal, inverse = (from_slopes(text, label, one, on, tokens, slope, offset) for one in ("normal", "inverse"))
+        return Attribution(
+            text, label, method, on, _blend(normal.words, inverse.words), _blend(normal.tokens, inverse.tokens)
+        )
     if method.startswith("inverse"):
         # The slope's own components sum to nothing, since LayerNorm ignores a constant shift. Hence the offset.
         power, scores = 1, (slope * offset).sum(-1) * (1 if on else -1)
@@ -75,6 +80,13 @@ def from_slopes(
     spans = words(text)
     by_word = tuple(Scored(spans[at], total ** (1 / power)) for at, total in totals.items() if spans)
     return Attribution(text, label, method, on, by_word, tuple(map(Scored, tokens, scores.tolist())))
+
+
+def _blend(normal: Sequence[Scored], inverse: Sequence[Scored]) -> tuple[Scored, ...]:
+    """The norm finds the words that matter more surely, and the sign tells which way they pull."""
+    sizes = [max((abs(one.score) for one in scores), default=0) or 1 for scores in (normal, inverse)]
+    pairs = zip(normal, inverse, strict=True)
+    return tuple(Scored(size.span, size.score / sizes[0] + pull.score / sizes[1] / 2) for size, pull in pairs)
 
 
 def at_random(text: str, label: str, on: bool, generator: random.Random) -> Attribution:

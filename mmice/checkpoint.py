@@ -43,6 +43,7 @@ def _reading(name: str) -> Iterator[None]:
 @dataclass(frozen=True)
 class Checkpoint:
     name: str  # to show: a hub name, or a folder's name without its path
+    source: str  # the name or folder that it was opened by
     base_name: str  # to load the base model by
     base: Path
     adapter: Path | None
@@ -62,10 +63,10 @@ class Checkpoint:
                 base, adapter = hub.fetch(base_name, on_download), base
             config = transformers.AutoConfig.from_pretrained(base, trust_remote_code=False)
         shown = _shown(name) + (f" ({_shown(base_name)} + LoRA)" if adapter else "")
-        return Checkpoint(shown, base_name, base, adapter, config, notes)
+        return Checkpoint(shown, name, base_name, base, adapter, config, notes)
 
     def without_adapter(self) -> "Checkpoint":
-        return Checkpoint(_shown(self.base_name), self.base_name, self.base, None, self.config, {})
+        return Checkpoint(_shown(self.base_name), self.base_name, self.base_name, self.base, None, self.config, {})
 
     def info(self) -> ModelInfo:
         return ModelInfo(self.name, hub.fingerprint(*filter(None, (self.base, self.adapter))), bool(self.adapter))

@@ -89,5 +89,7 @@ def for_inference(model: nn.Module, gradients: bool = False) -> Any:
                 if type(layer) in (nn.Linear, Conv1D):
                     weight: Any = layer.weight
                     bias: Any = layer.bias
-                    setattr(parent, name, PackedLinear(weight.t() if type(layer) is Conv1D else weight, bias, gradients))
+                    setattr(
+                        parent, name, PackedLinear(weight.t() if type(layer) is Conv1D else weight, bias, gradients)
+                    )
     return model.to(device())

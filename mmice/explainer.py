@@ -19,12 +19,23 @@ from mmice.metrics.minimality import Ruler, levenshtein, reference_sample, word_
 from mmice.predictor.attribute import attribute
 from mmice.predictor.base import Predictor, label_index, prediction, probabilities
 from mmice.predictor.goal import Goal
-from mmice.predictor.huggingface import HuggingFacePredictor
-from mmice.presets import DEFAULT_PRESET, Preset, load_preset, model_in
-from mmice.search import thesis
+from mmice.predictor.loading import load_predictor
+from mmice.presets import Preset, model_in
+from mmice.search import guided, thesis
 from mmice.search.run import Run
 from mmice.search.scorer import Halt, Scorer
-from mmice.settings import ATTRIBUTIONS, METRICS, GuidedSettings, Options, ThesisSettings, check_choice
+from mmice.settings import (
+    ATTRIBUTIONS,
+    DEFAULT_SEARCH,
+    METRICS,
+    SEARCHES,
+    SETTINGS,
+    GuidedSettings,
+    Options,
+    ThesisSettings,
+    check_choice,
+    default_attribution,
+)
 from mmice.text import Span, apply, check_text, without
 from mmice.workshop import Workshop
 
@@ -60,18 +71,12 @@ class Explainer:
         on_download: OnDownload | None = None,
     ) -> "Explainer":
         """Load a preset by name or folder, or a predictor by hub name or folder. The default is `reviews`."""
-        if preset and predictor:
-            raise InputError("Name a preset or a predictor, not both.")
         if language:
             check_language(language)
-        chosen = None if predictor else load_preset(preset or DEFAULT_PRESET)
-        workshop_editor = model_in(editor, "editor") if editor else None
-        if chosen:
-            predictor = chosen.locate(chosen.predictor)
-            workshop_editor = workshop_editor or (chosen.editor and chosen.locate(chosen.editor))
-            labels, multilabel = labels or chosen.labels, chosen.multilabel if multilabel is None else multilabel
-        classifier = HuggingFacePredictor(Checkpoint.open(model_in(str(predictor), "predictor"), on_download), labels, multilabel)
-        workshop = Workshop(workshop_editor, bool(editor), str(fluency) if fluency else None, on_download)
+        classifier, _, chosen = load_predictor(preset, predictor, labels, multilabel, on_download)
+        own_editor = chosen.locate(chosen.editor) if chosen and chosen.editor else None
+        named = model_in(editor, "editor") if editor else own_editor
+        workshop = Workshop(named, bool(editor), str(fluency) if fluency else None, on_download)
         explainer = cls(classifier, workshop, chosen, language)
         if chosen or editor or language:  # otherwise the first text decides which editor to fetch
             workshop.tools(explainer._usual_language)
@@ -156,7 +161,7 @@ class Explainer:
         text: str,
         contrast: str | None = None,
         *,
-        search: str = "thesis",
+        search: str = DEFAULT_SEARCH,
         attribution: str | None = None,
         metric: str = "levenshtein",
         n_edits: int = 1,
@@ -172,10 +177,11 @@ class Explainer:
 
         `on_update` gets the result so far after each level. A budget, or setting `stop`, returns the best so far.
         """
-        settings = settings or (ThesisSettings() if search == "thesis" else GuidedSettings())
+        check_choice("search", search, SEARCHES)
+        settings = settings or SETTINGS[search]()
         options = Options(
             search,
-            attribution or ("inverse" if self.multilabel else "normal"),
+            attribution or default_attribution(search == "thesis", self.multilabel),
             metric,
             n_edits,
             threshold,
@@ -210,8 +216,9 @@ class Explainer:
             )  # fmt: skip
 
         settings = options.settings
+        steps = thesis.search(run, settings) if isinstance(settings, ThesisSettings) else guided.search(run, settings)
         try:
-            for _ in thesis.search(run, settings):
+            for _ in steps:
                 if on_update:
                     on_update(so_far("running"))
         except Halt as halt:

@@ -69,7 +69,11 @@ class Preset:
 def resources() -> Path:
     """The folder with app.py, models/ and sample_data/: the checkout, or its copy in an installed wheel."""
     checkout = Path(__file__).resolve().parent.parent
-    return checkout if (checkout / "models" / DEFAULT_PRESET).is_dir() else Path(str(files("mmice_files") / "app.py")).parent
+    return (
+        checkout
+        if (checkout / "models" / DEFAULT_PRESET).is_dir()
+        else Path(str(files("mmice_files") / "app.py")).parent
+    )
 
 
 def data_folder() -> Path:

@@ -5,14 +5,19 @@ from dataclasses import dataclass, fields
 from mmice.errors import InputError
 
 SEARCHES = ("guided", "thesis")
+DEFAULT_SEARCH = "thesis"
 METRICS = ("levenshtein", "cosine", "mauve")
-ATTRIBUTIONS = ("normal", "inverse", "normal-integrated", "inverse-integrated", "normal-l1", "random")
+ATTRIBUTIONS = ("normal", "inverse", "combined", "normal-integrated", "inverse-integrated", "normal-l1", "random")
 MAX_EDITS = 20
 
 
 def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise InputError(f"There is no {name} {value!r}. Choose one of: {', '.join(choices)}.")
+
+
+def default_attribution(thesis: bool, multilabel: bool) -> str:
+    return ("inverse" if multilabel else "normal") if thesis else "combined"
 
 
 def _check_numbers(settings: "ThesisSettings | GuidedSettings") -> None:
@@ -53,6 +58,9 @@ class GuidedSettings:
 
     def __post_init__(self) -> None:
         _check_numbers(self)
+
+
+SETTINGS: dict[str, type[ThesisSettings | GuidedSettings]] = {"guided": GuidedSettings, "thesis": ThesisSettings}
 
 
 @dataclass(frozen=True)

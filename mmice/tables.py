@@ -130,7 +130,7 @@ def read_table(source: str | Path | bytes, name: str | None = None) -> Table:
         raise InputError(f'"{name}" is not a kind of file that can be read. Save it as one of: {listing(SUFFIXES)}.')
     if suffix == ".xlsx":
         return _read_excel(name, data)
-    text = _decode(name, data)
+    text = decode(name, data)
     if text.startswith("```"):
         raise InputError(f"{name} starts with a Markdown code fence. Delete the lines that start with ```.")
     if suffix in (".jsonl", ".ndjson"):
@@ -163,7 +163,7 @@ def _load(path: Path) -> bytes:
         raise InputError(f"Cannot open {path}: {error.strerror}. Give the path of a file that you can read.") from None
 
 
-def _decode(name: str, data: bytes) -> str:
+def decode(name: str, data: bytes) -> str:
     # An empty sample turns off the guess from how tidy the text looks, which emoji and markup mislead.
     match = charset_normalizer.from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=0, preemptive_behaviour=False

@@ -5,9 +5,8 @@ from threading import Lock
 
 from mmice.checkpoint import Checkpoint
 from mmice.editor.base import Editor
-from mmice.editor.loading import MULTILINGUAL_EDITOR, default_editor, open_editor
+from mmice.editor.loading import MULTILINGUAL_EDITOR, default_editor, open_editor, unknown_language
 from mmice.editor.masked import MaskedEditor
-from mmice.errors import InputError
 from mmice.hub import OnDownload
 from mmice.metrics.fluency import ENGLISH_MODEL, CausalFluency, Fluency, MaskedFluency
 
@@ -41,10 +40,7 @@ class Workshop:
             if editor.vocabulary.fits_language():
                 return editor.ready()
             if self._insist:
-                raise InputError(
-                    f"The editor {editor.info.name} does not know the text's language ({language}). Name no editor, "
-                    "and one that does is used. If the text is in another language, state it with --language."
-                )
+                raise unknown_language(editor)
         return open_editor(self._open(default_editor(language)), language).ready()
 
     def _load_fluency(self, editor: Editor) -> Fluency:

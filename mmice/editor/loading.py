@@ -4,6 +4,7 @@ from mmice.checkpoint import Checkpoint
 from mmice.editor.base import Editor
 from mmice.editor.masked import MaskedEditor
 from mmice.editor.t5 import T5Editor
+from mmice.errors import InputError
 
 ENGLISH_EDITOR = "distilbert/distilroberta-base"
 MULTILINGUAL_EDITOR = "FacebookAI/xlm-roberta-base"
@@ -16,3 +17,10 @@ def default_editor(language: str) -> str:
 
 def open_editor(checkpoint: Checkpoint, language: str) -> Editor:
     return (T5Editor if checkpoint.config.is_encoder_decoder else MaskedEditor)(checkpoint, language)
+
+
+def unknown_language(editor: Editor) -> InputError:
+    return InputError(
+        f"The editor {editor.info.name} does not know the text's language ({editor.language}). Name no editor, and "
+        "one that does is used. If the text is in another language, state it with --language."
+    )

@@ -84,7 +84,9 @@ class MaskedEditor(Editor):
     ) -> list[list[tuple[str, ...]]]:
         vocabulary = self.vocabulary
         pieces = [one for one in map(self.pieces, clozes) for _ in range(count)]
-        fillers = [[[self.mask_id] * self._draw_length(len(hidden), generator) for hidden in one.hidden] for one in pieces]
+        fillers = [
+            [[self.mask_id] * self._draw_length(len(hidden), generator) for hidden in one.hidden] for one in pieces
+        ]
         for step in range(_MAX_SAMPLED_TOKENS):
             going = [at for at, gaps in enumerate(fillers) if any(step < len(gap) for gap in gaps)]
             rows = [tuple(pieces[at].joined(fillers[at])) for at in going]
@@ -123,7 +125,9 @@ class MaskedEditor(Editor):
             for column, score in best(log_p[:1], self.vocabulary.opens_word, 8)[0]
             if self.vocabulary.is_word(self.vocabulary.spell([column]))
         ]
-        wanted = [fill.log_p + bonus for (fill, _), bonus in zip(starts, appeal([fill for fill, _ in starts]), strict=True)]
+        wanted = [
+            fill.log_p + bonus for (fill, _), bonus in zip(starts, appeal([fill for fill, _ in starts]), strict=True)
+        ]
         starts = [starts[at] for at in sorted(range(len(starts)), key=lambda at: -wanted[at])[: len(clozes)]]
         scores = self.log_p([pieces[fill.cloze].joined([[token, self.mask_id]]) for fill, token in starts])
         return found + [

@@ -151,7 +151,9 @@ class T5Editor(Editor):
                         longer.append((Fill(fill.cloze, words, fill.log_p + log_p), [*columns, column], at))
             if not longer or step == 2 + reach:
                 break
-            wanted = [one[0].log_p + bonus for one, bonus in zip(longer, appeal([one[0] for one in longer]), strict=True)]
+            wanted = [
+                one[0].log_p + bonus for one, bonus in zip(longer, appeal([one[0] for one in longer]), strict=True)
+            ]
             width = (6 if not step else 2 if step == 1 else 1) * len(clozes) * reach
             chosen = [longer[at] for at in sorted(range(len(longer)), key=lambda at: -wanted[at])[:width]]
             decoding.keep([at for *_, at in chosen])

@@ -27,13 +27,17 @@ class Vocabulary:
         self.tokenizer.encode_special_tokens = True
         self.control = frozenset((*tokenizer.all_special_ids, *control))
         self._unknown = tokenizer.unk_token_id
-        self.ids = sorted(self._needed() | self.control if len(tokenizer) > _MULTILINGUAL_SIZE else range(len(tokenizer)))
+        self.ids = sorted(
+            self._needed() | self.control if len(tokenizer) > _MULTILINGUAL_SIZE else range(len(tokenizer))
+        )
         self.column = {token: column for column, token in enumerate(self.ids)}
         (anchor, *_) = self.tokenizer.encode("a", add_special_tokens=False).ids[::-1]
         lead = len(self.tokenizer.decode([anchor]))
         # Decoded after another token, a piece shows with a leading space whether it starts a word.
         decoded = self.tokenizer.decode_batch([[anchor, token] for token in self.ids], skip_special_tokens=False)
-        self.pieces = ["" if token in self.control else text[lead:] for token, text in zip(self.ids, decoded, strict=True)]
+        self.pieces = [
+            "" if token in self.control else text[lead:] for token, text in zip(self.ids, decoded, strict=True)
+        ]
 
     def _needed(self) -> set[int]:
         """A multilingual model spends most of its time scoring other languages' tokens, so leave those out."""
@@ -41,7 +45,9 @@ class Vocabulary:
         marks = [form for mark in f"{string.punctuation}{string.digits}¿¡" for form in (mark, f"a{mark}")]
         listed = [*self.lexicon, *common, *marks]
         chunks = [" " + " ".join(listed[at : at + 2000]) for at in range(0, len(listed), 2000)]
-        return {token for row in self.tokenizer.encode_batch_fast(chunks, add_special_tokens=False) for token in row.ids}
+        return {
+            token for row in self.tokenizer.encode_batch_fast(chunks, add_special_tokens=False) for token in row.ids
+        }
 
     def fits_language(self) -> bool:
         """A model that learnt a language has a token of its own for most of its commonest words."""

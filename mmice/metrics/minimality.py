@@ -13,6 +13,7 @@ from mmice.text import sentences, word_list
 MAUVE_MIN_TOKENS = 8
 REFERENCE_TOKENS = 512
 _MAUVE_WIDTH = 48
+_MAX_BUCKETS = 48
 
 
 def levenshtein(original: str, edited: str) -> float:
@@ -30,18 +31,18 @@ def mauve_distance(first: Tensor, second: Tensor) -> float | None:
         return None
     import mauve  # slow to import, and its faiss is reported to crash beside torch on macOS
 
-    # MAUVE's own PCA at full width would take most of a search's time, so it gets the main directions only.
-    both = torch.nn.functional.normalize(torch.cat([first, second]).double(), dim=-1)
-    both -= both.mean(0)
-    sizes, directions = torch.linalg.eigh(both @ both.T)
-    reduced = (directions[:, -_MAUVE_WIDTH:] * sizes[-_MAUVE_WIDTH:].clamp(min=0).sqrt()).float().numpy()
+    # MAUVE's own PCA at full width would take most of a search's time. A fixed projection keeps distances.
+    projection = torch.randn(first.shape[1], _MAUVE_WIDTH, generator=torch.Generator().manual_seed(0))
+    # An edit moves a few tokens, which MAUVE's usual ten tokens a bucket would mostly hide.
+    buckets = min(len(first) // 2, _MAX_BUCKETS)
+    # Below 39 points a bucket, faiss prints a warning that cannot be turned off. Copies change no histogram.
+    copies = -(-39 * buckets // (len(first) + len(second)))
     result = mauve.compute_mauve(
-        p_features=reduced[: len(first)],
-        q_features=reduced[len(first) :],
-        # An edit moves a few tokens, which MAUVE's usual ten tokens a bucket would mostly hide.
-        num_buckets=min(len(first) // 2, 128),
+        p_features=(first @ projection).repeat(copies, 1).numpy(),
+        q_features=(second @ projection).repeat(copies, 1).numpy(),
+        num_buckets=buckets,
         kmeans_num_redo=1,
-        kmeans_max_iter=20,
+        kmeans_max_iter=10,
         seed=25,
     )
     # Equal histograms give a curve of tied points, whose area the library can get wrong.
@@ -66,6 +67,12 @@ class Ruler:
         self._unread = len(original) - read_end
         self._vectors: dict[str, Tensor] = {}
         self._mauves: dict[str, float | None] = {}
+
+    def of(self, passage: str) -> "Ruler":
+        """A ruler for edits of one passage, which shares what this one has embedded."""
+        ruler = Ruler(passage, len(passage), self._embedder, self._reference)
+        ruler._vectors = self._vectors
+        return ruler
 
     def _embed(self, texts: Sequence[str]) -> list[Tensor]:
         """Token vectors of the original and then of each text, as far as the predictor reads."""

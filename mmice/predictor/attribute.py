@@ -23,7 +23,9 @@ def integrate(predictor: Predictor, text: str, label: int, before_call: Callable
     wanted = [step / 8 for step in range(9)]
     while True:
         before_call(len(wanted))
-        points.update(zip(wanted, predictor.gradients([text] * len(wanted), [label] * len(wanted), wanted), strict=True))
+        points.update(
+            zip(wanted, predictor.gradients([text] * len(wanted), [label] * len(wanted), wanted), strict=True)
+        )
         shares = sorted(points)
         widths = torch.tensor(shares).diff()
         outputs = torch.stack([log_odds(points[share].logits, label, predictor.multilabel) for share in shares])

@@ -93,7 +93,9 @@ class HuggingFacePredictor:
         slope = torch.stack([one.roll(-shift, 1) for one, (*_, shift) in zip(slopes, probe.taps, strict=True)]).sum(0)
         offset = probe.taps[0][1]
         return [
-            Gradient(_token_spans(encoding), slope[row, kept].cpu(), offset[row, kept].cpu(), logits[row].detach().cpu())
+            Gradient(
+                _token_spans(encoding), slope[row, kept].cpu(), offset[row, kept].cpu(), logits[row].detach().cpu()
+            )
             for row, (encoding, kept) in enumerate(zip(encodings, content, strict=True))
         ]
 

@@ -68,7 +68,9 @@ class Run:
             strict=True,
         )
         for text, row, margin, distance in rows:
-            self.candidates[text] = Candidate(changes_between(self.text, text), tuple(row), margin, distance, margin > 0)
+            self.candidates[text] = Candidate(
+                changes_between(self.text, text), tuple(row), margin, distance, margin > 0
+            )
         return edited
 
     def flipped(self, texts: Iterable[str]) -> list[str]:

@@ -14,6 +14,7 @@ from mmice.explanation import Outcome
 from mmice.predictor.attribute import attribute
 from mmice.predictor.base import Gradient, Predictor
 from mmice.predictor.goal import Goal
+from mmice.search.tune import T
 from mmice.settings import Options
 
 _CHARACTERS_BETWEEN_CHECKS = {"cpu": 6_000, "cuda": 200_000}  # so that Stop is heard within about half a second
@@ -57,7 +58,9 @@ class Scorer:
         for at in range(0, len(new), step):
             self.charge()
             self._score(new[at : at + step])
-        return torch.stack([self._logits[text] for text in texts]) if texts else torch.empty(0, len(self.predictor.labels))
+        return (
+            torch.stack([self._logits[text] for text in texts]) if texts else torch.empty(0, len(self.predictor.labels))
+        )
 
     def alone(self, text: str) -> Tensor:
         """The whole text, in no batch, as the predictor would be served it. No budget can skip this."""
@@ -73,11 +76,15 @@ class Scorer:
     def gradient(self, text: str, goal: Goal) -> Gradient:
         self.charge(1)
         if text not in self._gradients:
-            (self._gradients[text],) = self.predictor.gradients([text], [goal.label])
+            (self._gradients[text],) = self.predictor.gradients(
+                [text], [goal.label], [T("ALPHA", 0.7) if self._options.attribution == "combined" else 1.0]
+            )
         return self._gradients[text]
 
     def attribution(self, text: str, goal: Goal, generator: random.Random) -> Attribution:
         """Ranked so that the words that stand in the goal's way come first."""
         method = self._options.attribution
         plain = None if method == "random" or method.endswith("integrated") else self.gradient(text, goal)
-        return attribute(self.predictor, text, goal.label, not goal.switch_on, [method], generator, plain, self.charge)[0]
+        return attribute(self.predictor, text, goal.label, not goal.switch_on, [method], generator, plain, self.charge)[
+            0
+        ]

@@ -37,7 +37,9 @@ def _fill(run: Run, text: str, masked: Sequence[Span], settings: ThesisSettings)
     """Mask those words and sample the editor, a passage at a time. Returns the masks and the filled texts."""
     run.scorer.charge()
     prompt = run.editor.prompt(run.goal.name, run.goal.switch_on)
-    windows = [(window, merge_neighbours(text, filter(window.holds, masked))) for window in passages(text, WINDOW_WORDS)]
+    windows = [
+        (window, merge_neighbours(text, filter(window.holds, masked))) for window in passages(text, WINDOW_WORDS)
+    ]
     clozes = [
         Cloze(window.of(text), tuple(gap.shifted(-window.start) for gap in gaps), prompt)
         for window, gaps in windows

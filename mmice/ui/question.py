@@ -7,13 +7,10 @@ from mmice.text import Span
 from mmice.ui import files, widgets, work
 from mmice.ui.advanced import search_settings
 from mmice.ui.session import bound, showing, translator, workspace
-from mmice.ui.workspace import contrasts
+from mmice.ui.workspace import ANY_FLIP, FIRMNESS, contrasts
 from mmice.views import markup
-from mmice.views.edits import CLEAR, FIRM
 from mmice.views.models import localised
 from mmice.views.probabilities import bars, verdict
-
-FIRMNESS = (0.5, CLEAR, FIRM, 0.99)
 
 
 def ask(folded: bool = False, for_search: bool = True) -> Prediction:
@@ -105,7 +102,7 @@ def _goal_input(prediction: Prediction) -> None:
         t("question.firmness"),
         FIRMNESS,
         required=True,
-        format_func=lambda share: t("question.any_flip") if share == 0.5 else t.percent(share),
+        format_func=lambda share: t("question.any_flip") if share == ANY_FLIP else t.percent(share),
         help=t("question.firmness_help"),
         **bound("firmness"),
     )

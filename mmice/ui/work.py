@@ -14,7 +14,7 @@ import streamlit as st
 from mmice.attribution import Attribution
 from mmice.errors import KindNeeded
 from mmice.explanation import Explanation, Prediction
-from mmice.presets import CARD_FILE
+from mmice.presets import CARD_FILE, model_in
 from mmice.ui import progress, widgets
 from mmice.ui.jobs import Job, JobQueue
 from mmice.ui.session import translator, workspace
@@ -143,7 +143,9 @@ def description() -> Description:
         preset = models.preset
         card = preset.card if preset else ""
         if not card:
-            path = fetch(preset.locate(preset.predictor) if preset else str(predictor)) / CARD_FILE
+            path = (
+                fetch(preset.locate(preset.predictor) if preset else model_in(str(predictor), "predictor")) / CARD_FILE
+            )
             card = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
         return Description(models.info, models.labels, models.multilabel, card)
 

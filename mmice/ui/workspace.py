@@ -7,10 +7,13 @@ from typing import Any
 from mmice.errors import InputError
 from mmice.explanation import Explanation, Prediction
 from mmice.presets import Preset, Sample, load_preset, preset_folders
-from mmice.settings import SEARCHES, GuidedSettings, ThesisSettings
+from mmice.settings import DEFAULT_SEARCH, GuidedSettings, ThesisSettings
 from mmice.ui.jobs import Job
 from mmice.ui.shelf import ModelChoice
+from mmice.views.edits import CLEAR, FIRM
 
+ANY_FLIP = 0.5
+FIRMNESS = (ANY_FLIP, CLEAR, FIRM, 0.99)  # how sure the model must be of its new answer
 N_EDITS = 3
 KEPT_RESULTS = 8  # of each kind
 
@@ -54,8 +57,8 @@ class Workspace:
     models: ModelChoice = ModelChoice()
     text: str = ""
     contrast: str | None = None  # None is the library's default
-    firmness: float = 0.5  # how sure the model must be of its new answer; 0.5 accepts any flip
-    search: str = SEARCHES[0]
+    firmness: float = ANY_FLIP
+    search: str = DEFAULT_SEARCH
     metric: str = "levenshtein"
     attribution: str = "auto"
     seed: int = 0
@@ -97,7 +100,9 @@ class Workspace:
 
     def open(self, saved: Explanation) -> None:
         """Show a saved explanation, and take over its question for when it is closed."""
-        self.change(text=saved.text, search=saved.options.search, metric=saved.options.metric)
+        options = saved.options
+        firmness = _toward(options.threshold or ANY_FLIP, saved.switch_on)
+        self.change(text=saved.text, search=options.search, firmness=firmness if firmness in FIRMNESS else ANY_FLIP)
         self.contrast, self.saved = saved.contrast, saved
 
     def contrast_for(self, prediction: Prediction) -> str:
@@ -108,11 +113,10 @@ class Workspace:
     def arguments(self, prediction: Prediction) -> dict[str, Any]:
         """What `explain` is asked, besides the text."""
         contrast = self.contrast_for(prediction)
-        # A threshold is on the label's own probability, so a firm "off" is a low one.
-        threshold = round(1 - self.firmness, 6) if prediction.says(contrast) else self.firmness
+        threshold = _toward(self.firmness, switch_on=not prediction.says(contrast))
         return {
             "contrast": contrast,
-            "threshold": None if self.firmness == 0.5 else threshold,
+            "threshold": None if self.firmness == ANY_FLIP else threshold,
             "search": self.search,
             "attribution": None if self.attribution == "auto" else self.attribution,
             "metric": self.metric,
@@ -120,6 +124,11 @@ class Workspace:
             "seed": self.seed,
             "settings": getattr(self, self.search),
         }
+
+
+def _toward(share: float, switch_on: bool) -> float:
+    """Firmness to threshold, or back. A threshold is on the label's own probability, so a firm "off" is a low one."""
+    return share if switch_on else round(1 - share, 6)
 
 
 def contrasts(prediction: Prediction) -> list[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from html import escape
-from textwrap import shorten
 from typing import Any
 
 import pandas as pd
@@ -21,7 +20,7 @@ MAX_BARS = 10
 
 def literal(text: str, limit: int = 120) -> str:
     """Text for a label or a tooltip, in which Plotly would otherwise read tags, templates and TeX."""
-    short = text if len(text) <= limit else shorten(text, limit, placeholder="…")
+    short = text if len(text) <= limit else text[:limit] + "…"
     return escape(short, quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
 
 
@@ -66,7 +65,7 @@ def removal_curves(
     looks = {"normal": (VIOLET, "dash"), "inverse": (BLUE, "solid"), "random": (GREY, "dot")}
     lines = []
     for method, points in curves.items():
-        colour, dash = looks[method.partition("-")[0]]
+        colour, dash = looks.get(method.partition("-")[0], (GREEN, "dashdot"))
         lines.append(
             go.Scatter(
                 x=[share for share, _ in points],
@@ -110,7 +109,7 @@ def bounds(step: Step, t: Translator) -> go.Figure:
             )
         )
     numbers = [level.number for level in step.levels]
-    x = {"title": t("chart.masked"), "tickformat": ".0%", "range": [0, 1.05 * max(one.high for one in step.levels)]}
+    x = {"title": t("chart.masked"), "tickformat": ".1~%", "range": [0, 1.05 * max(one.high for one in step.levels)]}
     y = {"title": t("chart.level"), "tickvals": numbers, "range": [numbers[-1] + 0.5, numbers[0] - 0.5]}
     return figure(traces, t, 250, x, y)
 

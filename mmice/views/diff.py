@@ -68,7 +68,14 @@ def _character_change(old: str, new: str) -> Html:
 
 def masked(text: str, masks: Sequence[Span], read: Span | None = None, context: int | None = None) -> Html:
     """Masked words in dashed boxes. An empty mask, which is a place to insert, shows as a plus."""
-    return marked(text, ((mask, tag("span", "mask", mask.of(text) or "+")) for mask in sorted(masks)), read, context)
+    boxes: list[Span] = []
+    for mask in sorted(masks):
+        # The guided search's candidates each have their own masks, which can overlap.
+        if boxes and mask.start < boxes[-1].end:
+            boxes[-1] = Span(boxes[-1].start, max(boxes[-1].end, mask.end))
+        else:
+            boxes.append(mask)
+    return marked(text, ((box, tag("span", "mask", box.of(text) or "+")) for box in boxes), read, context)
 
 
 def diff_legend(t: Translator) -> Html:

@@ -37,16 +37,24 @@ def _continues(previous: Level, level: Level) -> bool:
     return (level.stage, level.source) == (previous.stage, previous.source) and level.number > previous.number
 
 
+def _rate(level: Level, t: Translator) -> str:
+    # One word of a long text is less than 1%.
+    return t.percent(level.rate, 1 if level.rate < 0.1 else 0)
+
+
 def title(step: Step, t: Translator) -> str:
-    return t(f"step.{step.level.stage}", round=step.round, level=step.level.number, rate=t.percent(step.level.rate))
+    return t(f"step.{step.level.stage}", round=step.round, level=step.level.number, rate=_rate(step.level, t))
 
 
 def story(explanation: Explanation, at: int, t: Translator) -> str:
     """What step `at` found, and what the trace shows the search did next."""
-    step, *later = steps(explanation)[at:]
+    trace = steps(explanation)
+    step, *later = trace[at:]
     level = step.level
     flips = sum(candidate.flipped for candidate in level.candidates)
     found = t("step.some" if flips else "step.none", count=flips, total=len(level.candidates))
+    if level.stage == "prune" and not flips:
+        found = t("step.needed")
     if not later:
         return f"{found} {t('next.end' if explanation.edits else 'next.end_without')}"
     following = later[0]
@@ -55,14 +63,15 @@ def story(explanation: Explanation, at: int, t: Translator) -> str:
     elif following.round != step.round:
         key = "round"
     elif not following.position:
-        key = "beam"
+        tried = (one.level.source for one in trace[: at + 1] if one.round == step.round and one.level.stage == "mask")
+        key = "again" if following.level.source in tried else "beam" if following.level.source else "original"
     elif flips and following.level.rate < level.rate:
         key = "less"
     elif not flips and following.level.rate > level.rate:
         key = "more"
     else:
         key = "level"
-    return f"{found} {t(f'next.{key}', rate=t.percent(following.level.rate))}"
+    return f"{found} {t(f'next.{key}', rate=_rate(following.level, t))}"
 
 
 def source_text(explanation: Explanation, level: Level, t: Translator) -> Html:
@@ -74,7 +83,8 @@ def source_text(explanation: Explanation, level: Level, t: Translator) -> Html:
     # The unread part is known only for the original: changes move it.
     with_masks = masked(apply(text, level.source), level.masks, None if level.source else read, CONTEXT_WORDS)
     earlier = [aside(t("step.source")), so_far] if level.source else []
-    return stack(*earlier, aside(t("step.masked")), passage(with_masks, css="scroll"))
+    caption = aside(t(f"step.masked_{explanation.options.search}"))
+    return stack(*earlier, caption, passage(with_masks, css="scroll"))
 
 
 def candidate_table(explanation: Explanation, level: Level, t: Translator) -> Html:

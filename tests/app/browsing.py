@@ -58,14 +58,19 @@ def chromium() -> Iterator[Browser]:
 def visiting(browser: Browser, server: Server, path: str = "", locale: str = "en-US") -> Iterator[Page]:
     """A new tab, which must ask nothing of any other host and leave no error in the server's log."""
     requested: list[str] = []
-    # With the app's content policy off, a stray request shows up here instead of being blocked.
-    with browser.new_context(locale=locale, viewport={"width": 1400, "height": 1000}, bypass_csp=True) as context:
+    console: list[str] = []
+    with browser.new_context(locale=locale, viewport={"width": 1400, "height": 1000}) as context:
         context.set_default_timeout(TIMEOUT_MS)
         context.on("request", lambda request: requested.append(request.url))
+        context.on("console", lambda message: console.append(message.text))
         page = context.new_page()
-        page.goto(f"{server.url}/{path}")
+        response = page.goto(f"{server.url}/{path}")
+        assert response
+        assert "default-src 'self'" in response.headers["content-security-policy"]
         yield page
     assert [url for url in requested if not url.startswith((f"{server.url}/", "data:", "blob:"))] == []
+    # A request that the policy blocked was still an attempt.
+    assert [message for message in console if "Content Security Policy" in message] == []
     assert "message withheld" not in server.log.read_text()
 
 

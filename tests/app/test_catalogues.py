@@ -37,6 +37,7 @@ def test_every_choice_that_the_library_offers_has_a_name() -> None:
         "metrics": METRICS,
         "metric_help": METRICS,
         "attributions": ATTRIBUTIONS,
+        "attribution_help": [method.partition("-")[0] for method in ATTRIBUTIONS],
         "outcome": REASONS.keys() - {"running"},
         "setting": [field.name for field in fields(ThesisSettings) + fields(GuidedSettings)],
         "page": [page.stem.partition("_")[2].lower() for page in PAGES],

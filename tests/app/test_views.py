@@ -146,9 +146,9 @@ def test_each_step_says_what_the_trace_did_next() -> None:
         assert part in steps.story(result, at, t)
 
 
-def test_masks_are_shown_on_the_beam_text() -> None:
-    step = replace(level(1, 0.2, True, (Change(0, 1, "quite a"),)), masks=(Span(8, 8), Span(8, 12)))
-    assert Parsed(steps.source_text(explanation("a dull film"), step, t)).inside("mm-mask") == ["+", "dull"]
+def test_masks_are_shown_on_the_beam_text_and_overlapping_ones_once() -> None:
+    step = replace(level(1, 0.2, True, (Change(0, 1, "quite a"),)), masks=(Span(8, 8), Span(8, 12), Span(8, 17)))
+    assert Parsed(steps.source_text(explanation("a dull film"), step, t)).inside("mm-mask") == ["+", "dull film"]
 
 
 @pytest.mark.parametrize(

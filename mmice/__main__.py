@@ -1,0 +1,5 @@
+import sys
+
+from mmice.cli import main
+
+sys.exit(main())

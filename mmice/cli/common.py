@@ -1,0 +1,60 @@
+"""What the commands share: the choice of models, progress, and Ctrl+C."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mmice.hub import Download
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("models")
+    either = group.add_mutually_exclusive_group()
+    either.add_argument("--preset", help="a preset's name or folder (default: reviews)")
+    either.add_argument("--predictor", help="a classifier's hub name or folder")
+    group.add_argument("--editor", help="a T5-style or masked language model's hub name or folder")
+    group.add_argument("--language", help="the texts' language, such as en or es (default: detected)")
+    group.add_argument("--labels", nargs="+", metavar="NAME", help="names for the predictor's labels, in its order")
+    kind = group.add_mutually_exclusive_group()
+    kind.add_argument("--multilabel", action="store_const", const=True, help="a text can have several labels")
+    kind.add_argument("--multiclass", action="store_const", const=False, dest="multilabel", help="it has exactly one")
+
+
+def model_choice(args: argparse.Namespace) -> dict[str, Any]:
+    names = ("preset", "predictor", "editor", "language", "labels", "multilabel")
+    return {name: getattr(args, name) for name in names} | {"on_download": show_download}
+
+
+def status(line: str, done: bool = False) -> None:
+    """A line of progress, which on a terminal replaces the one before."""
+    if sys.stderr.isatty():
+        print(f"\r{line:<79}", end="\n" if done else "", file=sys.stderr, flush=True)
+    else:
+        print(line, file=sys.stderr, flush=True)
+
+
+def show_download(download: "Download") -> None:
+    if sys.stderr.isatty() or download.done in (0, download.total):
+        line = f"Downloading {download.name}: {download.done / 1e6:,.0f} of {download.total / 1e6:,.0f} MB"
+        status(line, done=download.done == download.total)
+
+
+@contextmanager
+def stop_on_interrupt() -> Iterator[Event]:
+    """The first Ctrl+C asks the work to stop and keep what it has. A second one ends the program."""
+    stop = Event()
+
+    def ask(*_: object) -> None:
+        stop.set()
+        signal.signal(signal.SIGINT, previous)
+
+    previous = signal.signal(signal.SIGINT, ask)
+    try:
+        yield stop
+    finally:
+        signal.signal(signal.SIGINT, previous)

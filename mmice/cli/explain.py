@@ -1,0 +1,79 @@
+"""mmice explain"""
+
+import argparse
+import sys
+from dataclasses import fields
+from typing import Any
+
+from mmice.cli.common import add_model_arguments, model_choice, show_download, stop_on_interrupt
+from mmice.errors import InputError
+from mmice.settings import ATTRIBUTIONS, DEFAULT_SEARCH, METRICS, SEARCHES, SETTINGS
+from mmice.text import check_text
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("text", metavar="TEXT", help="the text, or - to read it from standard input")
+    parser.add_argument("--contrast", metavar="LABEL", help="the class to reach, or the label to switch")
+    parser.add_argument("--search", choices=SEARCHES, default=DEFAULT_SEARCH)
+    parser.add_argument("--attribution", choices=ATTRIBUTIONS)
+    parser.add_argument("--metric", choices=METRICS, default=METRICS[0])
+    parser.add_argument("--n-edits", type=int, default=1, metavar="N", help="how many distinct edits to look for")
+    parser.add_argument("--threshold", type=float, metavar="P", help="the probability at which the contrast counts")
+    parser.add_argument("--seed", type=int, default=0, metavar="N")
+    parser.add_argument("--max-calls", type=int, metavar="N", help="stop after this many predictor calls")
+    parser.add_argument("--max-seconds", type=float, metavar="S", help="stop after this long")
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="a setting of the search")
+    parser.add_argument("--scores", action="store_true", help="also give all three metrics and fluency")
+    parser.add_argument("--reference", metavar="FILE", help="a domain corpus for MAUVE to measure closeness to")
+    parser.add_argument("--embedder", metavar="MODEL", help="a model for cosine and MAUVE, in place of the editor")
+    parser.add_argument("--json", action="store_true", help="print the whole explanation as JSON")
+    add_model_arguments(parser)
+
+
+def _settings(search: str, pairs: list[str]) -> Any:
+    from pydantic import TypeAdapter, ValidationError
+
+    types = {field.name: field.type for field in fields(SETTINGS[search])}
+    values = {}
+    for name, _, value in (pair.partition("=") for pair in pairs):
+        if name not in types:
+            raise InputError(f"The {search} search has no setting {name!r}. Its settings are: {', '.join(types)}.")
+        try:
+            values[name] = TypeAdapter(types[name]).validate_strings(value)
+        except ValidationError as error:
+            raise InputError(f"--set {name}={value}: {error.errors()[0]['msg']}.") from error
+    return SETTINGS[search](**values)
+
+
+def _standard_input() -> str:
+    from mmice.tables import decode
+
+    return decode("Standard input", sys.stdin.buffer.read()).removesuffix("\n").removesuffix("\r")
+
+
+def run(args: argparse.Namespace) -> int:
+    text = _standard_input() if args.text == "-" else args.text
+    check_text(text)
+    settings = _settings(args.search, args.set)
+
+    from mmice.cli.terminal import print_explanation
+    from mmice.explainer import Explainer
+
+    explainer = Explainer.load(**model_choice(args))
+    if args.reference or args.embedder:
+        from mmice.tables import read_table
+
+        corpus = read_table(args.reference).texts() if args.reference else []
+        explainer = explainer.with_reference(corpus, args.embedder, show_download)
+    names = ("search", "attribution", "metric", "n_edits", "threshold", "seed", "max_calls", "max_seconds")
+    with stop_on_interrupt() as stop:
+        options = {name: getattr(args, name) for name in names}
+        result = explainer.explain(text, args.contrast, settings=settings, stop=stop, **options)
+    result = explainer.measure(result) if args.scores else result
+    if explainer.preset and explainer.preset.notice:
+        print(explainer.preset.notice.get("en", ""), file=sys.stderr)
+    if args.json:
+        sys.stdout.buffer.write(result.to_json().encode() + b"\n")
+    else:
+        print_explanation(result)
+    return 0

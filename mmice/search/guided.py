@@ -1,0 +1,179 @@
+"""The guided search: cheap looks at passages choose the changes, and the whole text is scored only to check them."""
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
+
+from mmice.language import fold
+from mmice.search.critic import WORD_COST, Critic, size_cost
+from mmice.search.passage import Passages
+from mmice.search.proposals import Proposal, Proposer
+from mmice.search.prune import prune
+from mmice.search.run import Bounds, Run
+from mmice.search.tune import T
+from mmice.settings import GuidedSettings
+from mmice.text import Change, apply
+
+_MAX_CHANGES = 8  # in one round
+_SINGLES = T("SINGLES", 3)
+_SAME_PLACE = 2.0  # what another edit pays for changing the same words as one that is already found
+
+
+def search(run: Run, settings: GuidedSettings) -> Iterator[None]:
+    return _Guided(run, settings).search()
+
+
+def _touch(first: Change, second: Change) -> bool:
+    return first.start <= second.end + 1 and second.start <= first.end + 1
+
+
+class _Guided:
+    def __init__(self, run: Run, settings: GuidedSettings) -> None:
+        self._run, self._settings = run, settings
+        self._critic = Critic(run.fluency)
+        self._original = Passages(run.text)
+        self._proposers: dict[str, Proposer] = {}
+        self._spent: dict[str, list[Change]] = {}  # for each beam text, the changes that have given an edit
+        self._found: dict[str, float] = {}  # pruned flips, with their costs
+        self._beam: list[str] = []
+
+    def search(self) -> Iterator[None]:
+        run, sources = self._run, [self._run.text]
+        for patience in range(self._settings.rounds):
+            run.begin_round()
+            self._beam = []
+            for source in sources:
+                if source not in self._proposers:
+                    self._proposers[source] = Proposer(run, self._critic, source, self._settings)
+                proposals = self._proposers[source].propose(patience)
+                for _ in range(run.options.n_edits + 1):
+                    if not (yield from self._try(source, proposals)) or len(run.flips) >= run.options.n_edits:
+                        break
+                if self._satisfied(patience):
+                    return
+            # Press on from the most promising text, and look again, more widely, at the original.
+            again = [run.text] if patience < 2 or not self._beam else []
+            ahead = self._beam[: self._settings.beam - 1] or ([] if patience < 2 else sources[:1])
+            sources = list(dict.fromkeys(again + ahead if self._proposers[run.text].short else ahead + again))
+
+    def _satisfied(self, patience: int) -> bool:
+        flips = self._run.flips
+        if len(flips) < self._run.options.n_edits:
+            return bool(flips) and patience >= 3
+        # In a short text, a second word changed is a lot, and a second look is cheap.
+        return patience > 0 or not self._proposers[self._run.text].short or self._found[flips[0]] < T("HAPPY", 8.0)
+
+    def _try(self, source: str, proposals: Sequence[Proposal]) -> Generator[None, None, bool]:
+        """Look for one more edit among the proposals, and say whether there was one."""
+        spent = self._spent.setdefault(source, [])
+        fresh = [
+            replace(one, cost=one.cost + _SAME_PLACE * any(_touch(one.change, change) for change in spent))
+            for one in proposals
+            if not any(_touch(one.change, change) and _alike(one.change, change) for change in spent)
+        ]
+        chosen = yield from self._bisect(source, fresh)
+        if not chosen:
+            return False
+        spent.extend(chosen)
+        text = apply(source, chosen)
+        self._offer(text)
+        yield
+        text = yield from prune(self._run, self._critic, text)
+        self._found[text] = self._cost(text)
+        self._offer()
+        yield
+        return True
+
+    def _bisect(self, source: str, proposals: Sequence[Proposal]) -> Generator[None, None, Sequence[Change]]:
+        """The fewest of the best proposals that flip the text, if any do."""
+        run, proposer = self._run, self._proposers[source]
+        need, total = -run.margins([source])[0], len(proposer.passages.words)
+
+        def worth(one: Proposal) -> float:
+            return -min(one.gain, need * T("ENOUGH", 1.0 if proposer.short else 2.0)) / (one.cost + 2)
+
+        ranked = sorted(proposals, key=worth)
+        singles = sorted((one for one in ranked if one.gain > need), key=lambda one: one.cost) if proposer.short else []
+        plans = [[one] for one in singles[:_SINGLES] or _apart(ranked)[:_SINGLES]]
+        low, high = 0, len(_apart(ranked))
+        best: Sequence[Proposal] = []
+        number = 0
+        while plans:
+            number, count = number + 1, len(plans[0])
+            by_text = {apply(source, [one.change for one in plan]): plan for plan in plans}
+            texts = run.check(by_text)
+            flips = sorted(run.flipped(texts), key=lambda text: sum(one.cost for one in by_text[text]))
+            self._beam = self._promising([*self._beam, *(text for text in texts if text not in flips)])
+            bounds = Bounds(low / total, high / total, count / total)
+            masks = (one.mask for plan in plans for one in plan)
+            run.record(source, number, bounds, masks, texts, [*flips[:1], *self._beam])
+            if flips:
+                best, high = by_text[flips[0]], count
+                self._offer(flips[0])
+            else:
+                low = count
+            yield
+            if count == 1 and not proposer.short:  # the whole text has now told what those changes are really worth
+                real = {by_text[text][0]: run.candidates[text].margin + need for text in texts}
+                ranked = [one for one in ranked if real.get(one, 1) > 0]
+                ranked[: len(real)] = sorted(ranked[: len(real)], key=lambda one: -real.get(one, 0))
+                high = high if best else max(len(_apart(ranked)), low)
+            count = (low + high) // 2 if best else min(high, max(low + 1, low * 2))
+            plans = _plans(_apart(ranked), count, 3 if proposer.short else 1) if low < count < high + (not best) else []
+        return [one.change for one in best]
+
+    def _promising(self, texts: Sequence[str]) -> list[str]:
+        """The beam: near to the goal, less what it took to get there."""
+        run = self._run
+        start = run.margins([run.text])[0]
+
+        def progress(text: str) -> float:
+            candidate = run.candidates[text]
+            return (candidate.margin - start) / (len(candidate.changes) + 1) ** T("THRIFT", 0.5)
+
+        return sorted((text for text in dict.fromkeys(texts) if progress(text) > 0), key=progress, reverse=True)[
+            : self._settings.beam
+        ]
+
+    def _cost(self, text: str) -> float:
+        changes = self._run.candidates[text].changes
+        strains = self._critic.strains(self._original, changes)
+        return sum(
+            size_cost(self._run.text, one) + max(strain, -1) for one, strain in zip(changes, strains, strict=True)
+        )
+
+    def _offer(self, *unpruned: str) -> None:
+        """Set the answer so far. A flip that is not pruned yet stands last, for want of better."""
+        run = self._run
+        usual = sum(run.candidates[text].distance for text in self._found) / max(len(self._found), 1) or 1.0
+        order = sorted(
+            self._found, key=lambda text: self._found[text] + WORD_COST * run.candidates[text].distance / usual
+        )
+        distinct: list[str] = []
+        for text in (*order, *unpruned):
+            if not any(_repeats(run.candidates[text].changes, run.candidates[other].changes) for other in distinct):
+                distinct.append(text)
+        run.flips = distinct
+
+
+def _alike(first: Change, second: Change) -> bool:
+    """Whether two changes write the same word, in one form or another."""
+    shorter, longer = sorted((fold(first.new).strip(), fold(second.new).strip()), key=len)
+    return shorter == longer or (len(shorter) > 3 and longer.startswith(shorter[:-1]))
+
+
+def _repeats(changes: Sequence[Change], earlier: Sequence[Change]) -> bool:
+    return all(any(_touch(one, other) and _alike(one, other) for one in changes) for other in earlier)
+
+
+def _apart(ranked: Sequence[Proposal]) -> list[Proposal]:
+    """The best proposal for each place. Neighbours were not read together, so they do not go in together."""
+    chosen: list[Proposal] = []
+    for one in ranked:
+        if len(chosen) < _MAX_CHANGES and not any(_touch(one.change, other.change) for other in chosen):
+            chosen.append(one)
+    return chosen
+
+
+def _plans(ranked: Sequence[Proposal], count: int, variants: int) -> list[list[Proposal]]:
+    """The first `count`, and the same with the last swapped for one further down."""
+    return [[*ranked[: count - 1], last] for last in ranked[count - 1 : count - 1 + variants]]

@@ -1,0 +1,56 @@
+"""Undo every change that an edit can do without."""
+
+from collections.abc import Generator, Iterator
+
+from mmice.search.critic import Critic
+from mmice.search.passage import Passages
+from mmice.search.run import Bounds, Run
+from mmice.text import Change, apply, changes_between, words
+
+_NEIGHBOURS = 24  # characters; changes further apart than this cannot need each other for grammar
+_HARMLESS = 1.5  # nats of strain
+
+
+def prune(run: Run, critic: Critic, text: str) -> Generator[None, None, str]:
+    """Returns a flipping text in which no change can be undone without losing the flip or the grammar."""
+    number = 0
+    while True:
+        tried: list[str] = []
+        smaller = None
+        for undone, entangled in _undoings(run.text, text):
+            tried += run.check([undone])
+            if run.flipped(tried[-1:]) == [undone] and not (entangled and _jars(critic, text, undone)):
+                smaller = undone
+                break
+        if tried:
+            number += 1
+            run.record(text, number, Bounds(0, 0, 0), (), tried, [smaller or text], "prune")
+            yield
+        if not smaller:
+            return text
+        text = smaller
+
+
+def _undoings(original: str, text: str) -> Iterator[tuple[str, bool]]:
+    """The text with one change undone, or one end of a longer change; and whether another change lies near."""
+    changes = changes_between(original, text)
+    for change in changes:
+        others = [other for other in changes if other != change]
+        near = any(
+            other.start - _NEIGHBOURS < change.end and change.start < other.end + _NEIGHBOURS for other in others
+        )
+        if others:
+            yield apply(original, others), near
+        for part in _parts(original, change):
+            yield apply(original, [*others, part]), True
+
+
+def _parts(original: str, change: Change) -> Iterator[Change]:
+    old, new = words(change.span.of(original)), words(change.new)
+    if len(old) > 1 and len(new) > 1:
+        yield Change(change.start + old[1].start, change.end, change.new[new[1].start :])
+        yield Change(change.start, change.start + old[-2].end, change.new[: new[-2].end])
+
+
+def _jars(critic: Critic, text: str, undone: str) -> bool:
+    return sum(critic.strains(Passages(text), changes_between(text, undone))) > _HARMLESS

@@ -1,0 +1,1 @@
+"""Teach editors and predictors with LoRA, and save them as presets."""
