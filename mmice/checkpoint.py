@@ -27,7 +27,7 @@ _LOADING = Lock()
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def reading(name: str) -> Iterator[None]:
     try:
         yield
     except InputError:
@@ -54,7 +54,7 @@ class Checkpoint:
     def open(name: str | Path, on_download: hub.OnDownload | None = None) -> "Checkpoint":
         base_name = name = str(name)
         base, adapter = hub.fetch(name, on_download), None
-        with _reading(name):
+        with reading(name):
             notes = json.loads((base / NOTES_FILE).read_bytes()) if (base / NOTES_FILE).is_file() else {}
             if (base / ADAPTER_CONFIG).is_file():
                 base_name = json.loads((base / ADAPTER_CONFIG).read_bytes())["base_model_name_or_path"]
@@ -73,7 +73,7 @@ class Checkpoint:
 
     def tokenizer(self) -> Any:
         own = self.adapter and (self.adapter / "tokenizer_config.json").is_file()
-        with _reading(self.name):
+        with reading(self.name):
             tokenizer = transformers.AutoTokenizer.from_pretrained(
                 self.adapter if own else self.base, trust_remote_code=False
             )
@@ -86,13 +86,13 @@ class Checkpoint:
         """The adapter's whole tensors, such as a classification head, by their name in the model."""
         if not self.adapter:
             return {}
-        with _reading(self.name), safe_open(self.adapter / "adapter_model.safetensors", "pt") as file:
+        with reading(self.name), safe_open(self.adapter / "adapter_model.safetensors", "pt") as file:
             names = [name for name in list(file.keys()) if "lora_" not in name]
             return {name.removeprefix("base_model.model."): file.get_slice(name).get_shape() for name in names}
 
     def model(self, auto_class: Any, **config: Any) -> tuple[Any, set[str]]:
         """The frozen float32 model with its adapter merged in, and the weights that no file gave a value."""
-        with _LOADING, _reading(self.name):
+        with _LOADING, reading(self.name):
             model, report = auto_class.from_pretrained(
                 self.base,
                 dtype=torch.float32,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from mmice.errors import InputError
 
 SEARCHES = ("guided", "thesis")
-DEFAULT_SEARCH = "thesis"
+DEFAULT_SEARCH = "guided"
 METRICS = ("levenshtein", "cosine", "mauve")
 ATTRIBUTIONS = ("normal", "inverse", "combined", "normal-integrated", "inverse-integrated", "normal-l1", "random")
 MAX_EDITS = 20

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from mmice import compute
-from mmice.checkpoint import Checkpoint
+from mmice.checkpoint import Checkpoint, reading
+from mmice.editor.usage import Usage
 from mmice.editor.vocabulary import Vocabulary
 from mmice.errors import InputError
 from mmice.text import Span
@@ -74,6 +75,8 @@ class Editor(ABC):
         self.vocabulary.narrow(self.model)
         self.info = checkpoint.info()
         self.language = language
+        with reading(checkpoint.name):
+            self.usage = Usage.load(checkpoint.adapter, language)
         self.prompt_language: str = checkpoint.notes.get("prompt_language", language if language in PROMPTS else "en")
         # The control tokens that the tokenizer puts around a text.
         around = tokenizer.backend_tokenizer.encode("a")

@@ -113,7 +113,9 @@ class MaskedEditor(Editor):
     def propose(self, clozes: Sequence[Cloze], appeal: Appeal, reach: int) -> list[Fill]:
         """Words of up to `reach` tokens, read off one pass each; from a reach of 3, pairs of words too."""
         pieces = [self.pieces(cloze) for cloze in clozes]
-        asked = [(at, length) for at in range(len(clozes)) for length in range(1, min(reach, 3) + 1)]
+        # A multilingual model spells most nouns in pieces.
+        longest = [reach + (self.vocabulary.multilingual and any(one.hidden)) for one in pieces]
+        asked = [(at, length) for at in range(len(clozes)) for length in range(1, min(longest[at], 3) + 1)]
         scores = self.log_p([pieces[at].joined([[self.mask_id] * length]) for at, length in asked])
         found = [fill for (at, _), log_p in zip(asked, scores, strict=True) for fill in self._words(at, log_p, reach)]
         if reach < 3:
@@ -139,7 +141,7 @@ class MaskedEditor(Editor):
     def _words(self, cloze: int, log_p: Tensor, reach: int) -> list[Fill]:
         """Real words that take up all of a gap's masks ([masks, columns])."""
         vocabulary = self.vocabulary
-        firsts = best(log_p[:1], vocabulary.opens_word, 32 * reach if len(log_p) == 1 else 24)
+        firsts = best(log_p[:1], vocabulary.opens_word, 128 if len(log_p) == 1 else 24)
         fills = []
         for path in product(*firsts, *best(log_p[1:], vocabulary.continues_word, 24 // len(log_p))):
             word = "".join([vocabulary.pieces[column] for column, _ in path]).lstrip()

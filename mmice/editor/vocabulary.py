@@ -27,9 +27,8 @@ class Vocabulary:
         self.tokenizer.encode_special_tokens = True
         self.control = frozenset((*tokenizer.all_special_ids, *control))
         self._unknown = tokenizer.unk_token_id
-        self.ids = sorted(
-            self._needed() | self.control if len(tokenizer) > _MULTILINGUAL_SIZE else range(len(tokenizer))
-        )
+        self.multilingual = len(tokenizer) > _MULTILINGUAL_SIZE
+        self.ids = sorted(self._needed() | self.control if self.multilingual else range(len(tokenizer)))
         self.column = {token: column for column, token in enumerate(self.ids)}
         (anchor, *_) = self.tokenizer.encode("a", add_special_tokens=False).ids[::-1]
         lead = len(self.tokenizer.decode([anchor]))

@@ -24,7 +24,7 @@ _MASK_EVERY = 5
 class Reading:
     """How surprising some words are in their passage, in nats."""
 
-    own: float  # the words themselves
+    own: float | None  # the words themselves
     around: float  # the words near them, whose grammar they must fit
 
 
@@ -128,12 +128,11 @@ class MaskedFluency(Fluency):
         return [(sum(row), len(row)) for row in rows]
 
     def _read(self, places: Sequence[tuple[str, Span]]) -> list[Reading]:
+        # The editor has already said how likely the words themselves are, so only their neighbours are read.
         clozes = []
         for text, span in places:
-            inside = [word for word in words(text) if word.overlaps(span) and span.start < span.end]
             before = [word for word in words(text) if word.end <= span.start][-1:]
             after = [word for word in words(text) if word.start >= span.end][:1]
-            clozes += [Cloze(text, tuple(inside)), Cloze(text, (*before, *after))]
+            clozes.append(Cloze(text, (*before, *after)))
         # A word's later tokens are masked along with its first, which would all but give them away.
-        nats = [sum(gap[0] + sum(gap[1:]) / 4 for gap in gaps if gap) for gaps in self._gaps(clozes)]
-        return [Reading(own, around) for own, around in zip(nats[::2], nats[1::2], strict=True)]
+        return [Reading(None, sum(gap[0] + sum(gap[1:]) / 4 for gap in gaps if gap)) for gaps in self._gaps(clozes)]

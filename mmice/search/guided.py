@@ -1,5 +1,6 @@
 """The guided search: cheap looks at passages choose the changes, and the whole text is scored only to check them."""
 
+import math
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 
@@ -11,10 +12,12 @@ from mmice.search.prune import prune
 from mmice.search.run import Bounds, Run
 from mmice.search.tune import T
 from mmice.settings import GuidedSettings
-from mmice.text import Change, apply
+from mmice.text import Change, apply, changes_between
 
 _MAX_CHANGES = 8  # in one round
 _SINGLES = T("SINGLES", 3)
+_ECHO = 80  # characters; the same new word twice within them reads badly
+_UNKNOWN_FLAW = 3.0
 _SAME_PLACE = 2.0  # what another edit pays for changing the same words as one that is already found
 
 
@@ -46,23 +49,21 @@ class _Guided:
                     self._proposers[source] = Proposer(run, self._critic, source, self._settings)
                 proposals = self._proposers[source].propose(patience)
                 for _ in range(run.options.n_edits + 1):
-                    if not (yield from self._try(source, proposals)) or len(run.flips) >= run.options.n_edits:
+                    if not (yield from self._try(source, proposals, patience)) or len(run.flips) >= run.options.n_edits:
                         break
                 if self._satisfied(patience):
                     return
             # Press on from the most promising text, and look again, more widely, at the original.
-            again = [run.text] if patience < 2 or not self._beam else []
+            short = self._proposers[run.text].short
+            again = [run.text] if (patience < 2 and (short or run.flips)) or not self._beam else []
             ahead = self._beam[: self._settings.beam - 1] or ([] if patience < 2 else sources[:1])
-            sources = list(dict.fromkeys(again + ahead if self._proposers[run.text].short else ahead + again))
+            sources = list(dict.fromkeys(again + ahead if short or run.flips else ahead + again))
 
     def _satisfied(self, patience: int) -> bool:
         flips = self._run.flips
-        if len(flips) < self._run.options.n_edits:
-            return bool(flips) and patience >= 3
-        # In a short text, a second word changed is a lot, and a second look is cheap.
-        return patience > 0 or not self._proposers[self._run.text].short or self._found[flips[0]] < T("HAPPY", 8.0)
+        return len(flips) >= self._run.options.n_edits or (bool(flips) and patience >= T("GIVEUP", 3))
 
-    def _try(self, source: str, proposals: Sequence[Proposal]) -> Generator[None, None, bool]:
+    def _try(self, source: str, proposals: Sequence[Proposal], patience: int) -> Generator[None, None, bool]:
         """Look for one more edit among the proposals, and say whether there was one."""
         spent = self._spent.setdefault(source, [])
         fresh = [
@@ -70,31 +71,40 @@ class _Guided:
             for one in proposals
             if not any(_touch(one.change, change) and _alike(one.change, change) for change in spent)
         ]
-        chosen = yield from self._bisect(source, fresh)
+        chosen = yield from self._bisect(
+            source, fresh, T("PAIR", 2) + patience if self._proposers[source].short else _MAX_CHANGES
+        )
         if not chosen:
             return False
         spent.extend(chosen)
         text = apply(source, chosen)
         self._offer(text)
         yield
-        text = yield from prune(self._run, self._critic, text)
-        self._found[text] = self._cost(text)
+        text = yield from prune(self._run, self._critic, text, self._weakest_first(source, chosen))
+        self._found[text] = self._cost(text, fresh if source == self._run.text else ())
         self._offer()
         yield
         return True
 
-    def _bisect(self, source: str, proposals: Sequence[Proposal]) -> Generator[None, None, Sequence[Change]]:
+    def _weakest_first(self, source: str, chosen: Sequence[Change]) -> list[Change]:
+        """An edit's changes on the original, the likeliest to be needless first."""
+        text = self._run.text
+        earlier = changes_between(text, source)
+        alone = (changes_between(text, apply(source, [one])) for one in reversed(chosen))
+        return [one for changes in alone for one in changes if one not in earlier]
+
+    def _bisect(self, source: str, proposals: Sequence[Proposal], most: int) -> Generator[None, None, Sequence[Change]]:
         """The fewest of the best proposals that flip the text, if any do."""
         run, proposer = self._run, self._proposers[source]
         need, total = -run.margins([source])[0], len(proposer.passages.words)
 
         def worth(one: Proposal) -> float:
-            return -min(one.gain, need * T("ENOUGH", 1.0 if proposer.short else 2.0)) / (one.cost + 2)
+            return -min(one.gain, need * T("ENOUGH", 1.0 if proposer.short else 2.0)) * math.exp(-one.cost / T("THRIFTY", 10.0))
 
         ranked = sorted(proposals, key=worth)
         singles = sorted((one for one in ranked if one.gain > need), key=lambda one: one.cost) if proposer.short else []
         plans = [[one] for one in singles[:_SINGLES] or _apart(ranked)[:_SINGLES]]
-        low, high = 0, len(_apart(ranked))
+        low, high = 0, min(len(_apart(ranked)), most)
         best: Sequence[Proposal] = []
         number = 0
         while plans:
@@ -134,11 +144,15 @@ class _Guided:
             : self._settings.beam
         ]
 
-    def _cost(self, text: str) -> float:
-        changes = self._run.candidates[text].changes
-        strains = self._critic.strains(self._original, changes)
-        return sum(
-            size_cost(self._run.text, one) + max(strain, -1) for one, strain in zip(changes, strains, strict=True)
+    def _cost(self, text: str, proposals: Sequence[Proposal]) -> float:
+        run = self._run
+        known = {changes_between(run.text, apply(run.text, [one.change])): one.cost for one in proposals}
+        changes = run.candidates[text].changes
+        others = [one for one in changes if (one,) not in known]
+        strains = self._critic.strains(self._original, others)
+        return sum(known.get((one,), 0) for one in changes) + sum(
+            size_cost(run.text, one) + max(strain, -1) + _UNKNOWN_FLAW
+            for one, strain in zip(others, strains, strict=True)
         )
 
     def _offer(self, *unpruned: str) -> None:
@@ -165,11 +179,15 @@ def _repeats(changes: Sequence[Change], earlier: Sequence[Change]) -> bool:
     return all(any(_touch(one, other) and _alike(one, other) for one in changes) for other in earlier)
 
 
+def _clash(first: Change, second: Change) -> bool:
+    return _touch(first, second) or (abs(first.start - second.start) < _ECHO and _alike(first, second))
+
+
 def _apart(ranked: Sequence[Proposal]) -> list[Proposal]:
     """The best proposal for each place. Neighbours were not read together, so they do not go in together."""
     chosen: list[Proposal] = []
     for one in ranked:
-        if len(chosen) < _MAX_CHANGES and not any(_touch(one.change, other.change) for other in chosen):
+        if len(chosen) < _MAX_CHANGES and not any(_clash(one.change, other.change) for other in chosen):
             chosen.append(one)
     return chosen
 

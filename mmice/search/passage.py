@@ -4,9 +4,9 @@ from bisect import bisect_left
 
 from mmice.text import Span, sentences, words
 
-_BEFORE, _AFTER = 9, 7
+_BEFORE, _AFTER = 8, 6
 _SHORT_SENTENCE = 5
-_MAX_WORD = 60  # characters; a link or a run of letters is no context, and would be slow
+MAX_WORD = 60  # characters; a link or a run of letters is no context, and would be slow
 
 
 class Passages:
@@ -36,6 +36,6 @@ class Passages:
         sentence = self.sentence(first)
         limits = sentence if len(sentence) >= _SHORT_SENTENCE else range(len(self.words))
         low, high = max(limits.start, first - _BEFORE), max(min(limits.stop, end + _AFTER), first + 1)
-        low = max([low, *(at + 1 for at in range(low, first) if len(self.word(at)) > _MAX_WORD)])
-        high = min([high, *(at for at in range(max(end, first + 1), high) if len(self.word(at)) > _MAX_WORD)])
+        low = max([low, *(at + 1 for at in range(low, first) if len(self.word(at)) > MAX_WORD)])
+        high = min([high, *(at for at in range(max(end, first + 1), high) if len(self.word(at)) > MAX_WORD)])
         return Span(min(self.words[low].start, span.start), max(self.words[high - 1].end, span.end))

@@ -1,6 +1,6 @@
 """Undo every change that an edit can do without."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 
 from mmice.search.critic import Critic
 from mmice.search.passage import Passages
@@ -11,17 +11,23 @@ _NEIGHBOURS = 24  # characters; changes further apart than this cannot need each
 _HARMLESS = 1.5  # nats of strain
 
 
-def prune(run: Run, critic: Critic, text: str) -> Generator[None, None, str]:
+def prune(run: Run, critic: Critic, text: str, doubtful: Sequence[Change]) -> Generator[None, None, str]:
     """Returns a flipping text in which no change can be undone without losing the flip or the grammar."""
-    number = 0
+    number, needed = 0, set[Change]()
     while True:
         tried: list[str] = []
         smaller = None
-        for undone, entangled in _undoings(run.text, text):
+        # Each change dropped means that all must be tried again, so those that have proved needed go last.
+        changes = sorted(
+            changes_between(run.text, text),
+            key=lambda one: (one in needed, doubtful.index(one) if one in doubtful else len(doubtful)),
+        )
+        for change, undone, entangled in _undoings(run.text, changes):
             tried += run.check([undone])
             if run.flipped(tried[-1:]) == [undone] and not (entangled and _jars(critic, text, undone)):
                 smaller = undone
                 break
+            needed.add(change)
         if tried:
             number += 1
             run.record(text, number, Bounds(0, 0, 0), (), tried, [smaller or text], "prune")
@@ -31,18 +37,17 @@ def prune(run: Run, critic: Critic, text: str) -> Generator[None, None, str]:
         text = smaller
 
 
-def _undoings(original: str, text: str) -> Iterator[tuple[str, bool]]:
+def _undoings(original: str, changes: Sequence[Change]) -> Iterator[tuple[Change, str, bool]]:
     """The text with one change undone, or one end of a longer change; and whether another change lies near."""
-    changes = changes_between(original, text)
     for change in changes:
         others = [other for other in changes if other != change]
         near = any(
             other.start - _NEIGHBOURS < change.end and change.start < other.end + _NEIGHBOURS for other in others
         )
         if others:
-            yield apply(original, others), near
+            yield change, apply(original, others), near
         for part in _parts(original, change):
-            yield apply(original, [*others, part]), True
+            yield change, apply(original, [*others, part]), True
 
 
 def _parts(original: str, change: Change) -> Iterator[Change]:

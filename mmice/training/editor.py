@@ -13,6 +13,7 @@ from mmice.checkpoint import Checkpoint
 from mmice.editor.base import PROMPTS, WINDOW_WORDS, Cloze, Editor, prompt_for
 from mmice.editor.loading import default_editor, open_editor, unknown_language
 from mmice.editor.t5 import T5Editor
+from mmice.editor.usage import Usage
 from mmice.errors import InputError
 from mmice.hub import OnDownload
 from mmice.labels import Examples
@@ -34,6 +35,7 @@ _ADAPTING_SHARE = 0.25
 _MAX_VALIDATION = 256
 _MAX_REPEATS = 4
 _LAPTOP_WORDS = 24
+_ADAPTED_DEPTH = 7  # the layers below need no backward pass, which leaves time for half as many steps again
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,8 @@ class _Teacher:
             raise InputError(
                 "The texts have too few everyday words to learn from. Check the text column, or add texts."
             )
-        multilingual = len(self.editor.vocabulary.ids) < self.editor.model.config.vocab_size // 2
-        size, rate = ((4, 1e-3) if multilingual else (6, 1e-4)) if self.thesis else (16, 2e-3 if self._is_t5 else 5e-4)
+        multilingual = self.editor.vocabulary.multilingual
+        size, rate = ((4, 1e-3) if multilingual else (6, 1e-4)) if self.thesis else (16, 2e-3 if self._is_t5 else 1e-3)
         fixed = random.Random(self.settings.seed)
         checks = [self.cloze(lesson, fixed) for lesson in fixed.sample(held_out, min(len(held_out), _MAX_VALIDATION))]
         noise = torch.Generator().manual_seed(self.settings.seed)
@@ -180,11 +182,15 @@ def train_editor(
         trainer = Trainer(output.state_file, same, settings.minutes, on_progress, stop)
         prompt_language = settings.prompt_language or (language if language in PROMPTS else "en")
         teacher = _Teacher(student, classifier.labels, settings, prompt_language)
-        model, count = _teach(teacher, trainer, classifier, dict(zip(texts, gold, strict=True)), adapt_on)
+        teachable = Teachable([*texts, *adapt_on], language)
+        model, count = _teach(teacher, trainer, classifier, teachable, dict(zip(texts, gold, strict=True)), adapt_on)
 
         trainer.tick("saving")
         card = _card(base, settings, trainer, len(texts), count)
-        write_adapter(model, base, output.draft("editor"), {"prompt_language": prompt_language}, card)
+        draft = output.draft("editor")
+        write_adapter(model, base, draft, {"prompt_language": prompt_language}, card)
+        if not teacher.thesis:
+            Usage.of([*texts, *adapt_on], teachable).save(draft)
         made = _describe(output, classifier, source, origin, language)
         output.publish(made)
     return made
@@ -194,13 +200,13 @@ def _teach(
     teacher: _Teacher,
     trainer: Trainer,
     predictor: Predictor,
+    teachable: Teachable,
     gold: dict[str, frozenset[int] | None],
     field_texts: Sequence[str],
 ) -> tuple[peft.PeftModel, int]:
     """Train the teacher's editor. Returns it wrapped for saving, and how many labelled passages it was shown."""
     settings, editor, texts = teacher.settings, teacher.editor, list(gold)
     generator = random.Random(settings.seed)
-    teachable = Teachable([*texts, *field_texts], editor.language)
     cut: Callable[[str], list[str]] = (
         (lambda text: [span.of(text) for span in passages(text, WINDOW_WORDS)])
         if teacher.thesis
@@ -234,6 +240,9 @@ def _teach(
 
     torch.manual_seed(settings.seed)
     lora = peft.LoraConfig(r=8, lora_alpha=16, lora_dropout=0.1 if teacher.thesis else 0.0, task_type=editor.lora_task)
+    depth = editor.model.config.num_hidden_layers
+    if not teacher.thesis and not isinstance(editor, T5Editor) and depth > _ADAPTED_DEPTH:
+        lora.layers_to_transform = list(range(depth - _ADAPTED_DEPTH, depth))
     model = add_lora(editor.model, replace(lora, target_modules=_adapted_layers(editor)))
     if field_texts:
         field_parts, field_held = split(field_texts)

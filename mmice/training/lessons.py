@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from mmice.attribution import at_random, from_slopes
 from mmice.editor.base import Cloze
+from mmice.editor.usage import MARKS, MIN_TEXTS
 from mmice.language import fold, lexicon
 from mmice.predictor.base import Predictor, is_on
 from mmice.text import Span, merge_neighbours, word_list, words
 
 THESIS_RATES = (0.2, 0.55)
 _PLAIN_RATE = 0.15
-_MIN_TEXTS = 3
 _EVERYDAY_ZIPF = 4.0
 
 
@@ -45,11 +45,11 @@ class Teachable:
         self._words = {
             word
             for word, count in counts.items()
-            if word in known and (count >= _MIN_TEXTS or known[word] >= _EVERYDAY_ZIPF)
+            if word in known and (count >= MIN_TEXTS or known[word] >= _EVERYDAY_ZIPF)
         }
 
     def __call__(self, word: str) -> bool:
-        return fold(word) in self._words or word in ",.;:!?¿¡"
+        return fold(word) in self._words or word in MARKS
 
     def of(self, text: str, spans: Sequence[Span]) -> tuple[Span, ...]:
         return tuple(span for span in spans if self(span.of(text)))

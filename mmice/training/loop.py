@@ -12,7 +12,7 @@ import peft
 import torch
 from torch import Tensor, nn
 
-from mmice.compute import device
+from mmice.compute import device, for_training
 from mmice.errors import InputError
 from mmice.training.settings import Point, Progress, SampleFill, Stopped
 
@@ -22,27 +22,15 @@ _REPORT_SECONDS = 2
 _WARM_UP_STEPS = 20
 
 
-def _half_precision() -> bool:
-    if device().type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-
-
 def precision() -> AbstractContextManager[Any]:
-    """bfloat16 where the hardware has it, which trains about three times as fast."""
-    return torch.autocast(device().type, torch.bfloat16, enabled=_half_precision())
+    """bfloat16 on a GPU that has it."""
+    enabled = device().type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast(device().type, torch.bfloat16, enabled=enabled)
 
 
 def add_lora(model: Any, config: peft.LoraConfig) -> Any:
     """The model wrapped for training. Its layers are changed in place."""
-    wrapped = peft.get_peft_model(model, config).to(device())
-    tied = model.get_input_embeddings().weight
-    for layer in wrapped.modules():
-        if _half_precision() and type(layer) is nn.Linear and not (layer.weight.requires_grad or layer.weight is tied):
-            layer.bfloat16()  # or autocast would convert the frozen weights again at every step
-        if isinstance(layer, peft.tuners.lora.LoraLayer):
-            layer.cast_input_dtype_enabled = False
-    return wrapped
+    return for_training(peft.get_peft_model(model, config))
 
 
 @dataclass(frozen=True)

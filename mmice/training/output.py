@@ -17,8 +17,8 @@ from mmice import hub
 from mmice.checkpoint import ADAPTER_CONFIG, NOTES_FILE, Checkpoint
 from mmice.errors import InputError
 from mmice.presets import CARD_FILE, DESCRIPTION_FILE, Preset, load_preset
+from mmice.training.settings import WORK_FOLDER
 
-WORK_FOLDER = ".training"
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,8 @@ from mmice.training.output import identity, open_output, write_adapter
 from mmice.training.settings import MIN_TEXTS, LabelScore, PredictorTraining, Report
 
 _BATCH = 16
-_MIN_EPOCH = 320  # texts; a small file is gone through several times between validations
+_RATE_BY_WIDTH = 0.384  # a wider encoder needs smaller steps
+_MIN_EPOCH = 720  # texts; a small file is gone through several times between validations
 _RARE = 0.12  # a label on fewer rows than this share is shown more often
 _MAX_REPEATS = 6
 
@@ -126,9 +127,8 @@ def train_predictor(
             generator = random.Random(f"{settings.seed} {number}")
             return shuffled_batches(training, lambda row: len(encodings[row]), _BATCH, generator)
 
-        course = Course(
-            "training", epoch, lambda rows: loss(logits(rows), rows), validate, 1e-3, 1, 10, 5, dropout=False
-        )
+        rate = _RATE_BY_WIDTH / model.config.hidden_size
+        course = Course("training", epoch, lambda rows: loss(logits(rows), rows), validate, rate, 1, 4, 4, dropout=False)
         trainer.fit(model, course)
         trainer.tick("saving")
         draft = output.draft("predictor")

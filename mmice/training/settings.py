@@ -13,6 +13,7 @@ MASKS = ("combined", "inverse", "normal", "random")
 LABEL_SOURCES = ("predicted", "gold")
 PROMPT_LANGUAGES = ("en", "es")
 MIN_TEXTS = 20
+WORK_FOLDER = ".training"  # inside the preset, until it is finished
 
 
 class Stopped(Exception):

@@ -37,8 +37,7 @@ def draw() -> None:
     st.logo(_LOGO, size="large")
     with st.sidebar:
         choose.preset_picker("preset")
-        with st.container(key="opener"):
-            files.opener()
+        files.opener()
         _language_switch(t)
     page.run()
 

@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from mmice.attribution import Attribution
 from mmice.explanation import Explanation
 from mmice.i18n import Translator
+from mmice.training.settings import Point
 from mmice.views.compare import winners
 from mmice.views.sentence import describe_changes
 from mmice.views.steps import Step
@@ -149,3 +150,26 @@ def pool(explanation: Explanation, x: str, y: str, t: Translator) -> go.Figure:
         )
     x_axis, y_axis = ({"title": t.name("metrics", name), "rangemode": "tozero"} for name in (x, y))
     return figure(traces, t, 400, x_axis, y_axis)
+
+
+def losses(curve: Sequence[Point], t: Translator) -> go.Figure:
+    """The loss on the texts being learnt, and on those held out."""
+    held_out = [point for point in curve if point.validation_loss is not None]
+    traces = [
+        go.Scatter(
+            x=[point.step for point in curve],
+            y=[point.loss for point in curve],
+            name=t("train.loss_training"),
+            mode="lines",
+            line={"color": BLUE},
+        ),
+        go.Scatter(
+            x=[point.step for point in held_out],
+            y=[point.validation_loss for point in held_out],
+            name=t("train.loss_held_out"),
+            mode="lines+markers",
+            line={"color": ORANGE, "dash": "dash"},
+            marker={"size": 10},
+        ),
+    ]
+    return figure(traces, t, 320, {"title": t("train.steps")}, {"title": t("train.loss"), "rangemode": "tozero"})

@@ -1,0 +1,54 @@
+"""The Train page while there is a training: how it is going, and what the user can do about it."""
+
+import streamlit as st
+
+from mmice.presets import user_presets
+from mmice.training.background import Background, News, State
+from mmice.ui import choose, widgets
+from mmice.ui.session import translator
+from mmice.ui.shelf import ModelChoice
+from mmice.views import charts, training
+
+_REFRESH_SECONDS = 2
+
+
+def follow(background: Background, state: State) -> None:
+    @st.fragment(run_every=None if state == "done" else _REFRESH_SECONDS)
+    def refresh() -> None:
+        status = background.status()
+        if not status or status[0] != state:
+            st.rerun()
+        _draw(background, *status)
+
+    refresh()
+
+
+def _draw(background: Background, state: State, news: News) -> None:
+    t = translator()
+    widgets.show(training.standing(state, news, t))
+    with st.container(horizontal=True):
+        if state == "done":
+            if st.button(t("train.use"), type="primary"):
+                choose.use(ModelChoice(news.name))
+                st.switch_page("pages/1_Explain.py")
+            st.button(t("train.another"), on_click=background.discard)
+        elif state in ("running", "stopping"):
+            st.button(t("work.stop"), icon=":material/stop:", on_click=background.stop, disabled=state == "stopping")
+        else:
+            st.button(t("train.resume"), type="primary", on_click=background.resume)
+            st.button(t("train.discard"), help=t("train.discard_help"), on_click=background.discard)
+    if state == "done":
+        widgets.aside(t("train.stored", folder=user_presets() / news.name))
+    left, right = st.columns(2, gap="large")
+    if news.progress and news.progress.curve:
+        with left:
+            st.subheader(t(f"train.curve_{news.role}"), anchor=False)
+            widgets.chart(charts.losses(news.progress.curve, t), t("train.curve_help"), "losses")
+            widgets.aside(t("train.curve_help"))
+    with right:
+        if news.progress and news.progress.samples:
+            st.subheader(t("train.fills"), anchor=False)
+            widgets.show(training.sample_fills(news.progress.samples, t))
+        if news.report:
+            st.subheader(t("train.scores"), anchor=False)
+            widgets.show(training.scores(news.report, t))
