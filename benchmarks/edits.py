@@ -34,7 +34,8 @@ class Bench:
     other_editors: Sequence[str]
 
     def with_editor(self, name: str) -> Explainer:
-        return Explainer.load(**self.models | {"editor": name, "language": self.explainer.info.language})
+        chosen: dict[str, Any] = {"editor": name, "language": self.explainer.info.language}
+        return Explainer.load(**self.models | chosen)
 
     def untrained(self) -> Explainer:
         preset = self.explainer.preset
@@ -43,7 +44,8 @@ class Bench:
 
     @cached_property
     def _judge(self) -> CausalFluency:
-        return CausalFluency(Checkpoint.open(JUDGES.get(self.explainer.info.language, OTHER_JUDGE)))
+        language = self.explainer.info.language
+        return CausalFluency(Checkpoint.open(JUDGES.get(language, OTHER_JUDGE)), language)
 
     def _perplexity_rise(self, result: Explanation) -> float:
         """The log of the changed sentences' perplexity, after over before."""
@@ -52,7 +54,7 @@ class Bench:
             one for one in sentences(result.text, 64) if any(one.start <= c.end and c.start <= one.end for c in changes)
         ]
         before, after = [], []
-        for span in _joined([(one.start, one.end) for one in (*touched, *changes)]):
+        for span in _joined([(one.start, one.end) for one in (*touched, *(change.span for change in changes))]):
             before.append(result.text[slice(*span)])
             after.append(apply(before[-1], [c.shifted(-span[0]) for c in changes if span[0] <= c.start <= span[1]]))
         old, new = self._judge.perplexities(["\n".join(before), "\n".join(after)])

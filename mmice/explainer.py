@@ -111,7 +111,7 @@ class Explainer:
         return self.language or (self.preset and self.preset.language) or "en"
 
     def _language_of(self, text: str) -> str:
-        return self.language or detect(text, self.preset and self.preset.language)
+        return self.language or detect(text, self.preset.language if self.preset else None)
 
     def _models(self, language: str) -> Models:
         tools = self.workshop.tools(language)
@@ -274,12 +274,10 @@ class Explainer:
             perplexities,
             strict=True,
         )
-        scored = {
-            one: replace(
-                pool[one], distance=distance, scores=Scores(levenshtein(text, one), word_levenshtein(text, one), *rest)
-            )
-            for one, distance, *rest in rows
-        }
+        scored = {}
+        for edited, distance, cosine, mauve, fluency in rows:
+            scores = Scores(levenshtein(text, edited), word_levenshtein(text, edited), cosine, mauve, fluency)
+            scored[edited] = replace(pool[edited], distance=distance, scores=scores)
         return replace(
             explanation,
             edits=tuple(scored[edit.text] for edit in explanation.edits),

@@ -44,12 +44,18 @@ def fetch(name: str, on_download: OnDownload | None = None) -> Path:
         return _cached(name) or _download(name, on_download)
     except errors.HFValidationError as error:
         raise InputError(f"There is no folder {name}, and it is not a hub name such as owner/model.") from error
-    except (errors.RepositoryNotFoundError, errors.HfHubHTTPError) as error:
-        raise InputError(
-            f"There is no folder {name}, and the Hugging Face hub does not give out a model of that name "
-            f"(HTTP {error.response.status_code}). Check the spelling; a private model needs `hf auth login`."
-        ) from error
-    except (errors.DryRunError, errors.LocalEntryNotFoundError, errors.OfflineModeIsEnabled) as error:
+    except (
+        errors.HfHubHTTPError,
+        errors.DryRunError,
+        errors.LocalEntryNotFoundError,
+        errors.OfflineModeIsEnabled,
+    ) as error:
+        refusal = error if isinstance(error, errors.HfHubHTTPError) else error.__cause__
+        if isinstance(refusal, errors.HfHubHTTPError):
+            raise InputError(
+                f"There is no folder {name}, and the Hugging Face hub does not give out a model of that name "
+                f"(HTTP {refusal.response.status_code}). Check the spelling; a private model needs `hf auth login`."
+            ) from error
         raise InputError(
             f"{name} is not on this computer, and the Hugging Face hub cannot be reached. "
             "Connect to the internet for its first use, or give the model's folder."
@@ -88,7 +94,7 @@ def _download(name: str, on_download: OnDownload | None) -> Path:
             total = sum(file.file_size for file in files if file.will_download)
             if on_download:
                 on_download(Download(name, 0, total))
-            folder = Path(_snapshot(name, weights, tqdm_class=Reporting if on_download else None))
+            folder = Path(_snapshot(name, weights, tqdm_class=Reporting))
             if on_download:
                 on_download(Download(name, total, total))
             return folder

@@ -111,9 +111,7 @@ def load_preset(name: str | Path) -> Preset:
     folder = folder or Path(name).expanduser().resolve()
     path = folder / DESCRIPTION_FILE
     if not path.is_file():
-        raise InputError(
-            f"There is no preset {str(name)!r}. Choose one of {', '.join(known)}, or a folder with a {DESCRIPTION_FILE}."
-        )
+        raise InputError(f"There is no preset {str(name)!r}. Choose one of {', '.join(known)}, or a preset's folder.")
     try:
         described = json.loads(path.read_bytes())
         if described["format_version"] <= FORMAT_VERSION:

@@ -51,7 +51,7 @@ class ThesisSettings:
 class GuidedSettings:
     """The guided search. Each round that fails looks at more places and more fills than the one before."""
 
-    rounds: int = 8
+    rounds: int = 12
     places: int = 4  # words looked at in the first round
     fills: int = 16  # fills tried on their passage in the first round
     beam: int = 2

@@ -48,7 +48,7 @@ class Workshop:
             return MaskedFluency(editor)  # a second multilingual model would double the memory
         checkpoint = self._open(self._fluency or (ENGLISH_MODEL if editor.language == "en" else MULTILINGUAL_EDITOR))
         if not any(name.endswith("MaskedLM") for name in checkpoint.config.architectures or ()):
-            return CausalFluency(checkpoint)
+            return CausalFluency(checkpoint, editor.language)
         reader = MaskedEditor(checkpoint, editor.language)
         reader.ready()
         return MaskedFluency(reader)

@@ -49,9 +49,3 @@ def mt5(tmp_path_factory):
 @pytest.fixture(scope="session")
 def explainer(sentiment, masked):
     return Explainer.load(predictor=sentiment, editor=masked, fluency=masked, language="en")
-
-
-@pytest.fixture(scope="session")
-def reviews():
-    """The real default preset."""
-    return Explainer.load("reviews")

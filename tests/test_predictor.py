@@ -52,7 +52,9 @@ def test_an_unstated_kind_is_asked_for_and_never_assumed(tmp_path):
     folder = tiny.classifier(tmp_path, num_labels=3)
     with pytest.raises(KindNeeded):
         load(folder)
-    totals = [sum(Explainer.load(predictor=folder, multilabel=kind).predict("ok").probabilities) for kind in (False, True)]
+    totals = [
+        sum(Explainer.load(predictor=folder, multilabel=kind).predict("ok").probabilities) for kind in (False, True)
+    ]
     assert totals == pytest.approx([1, 1.5], abs=0.1)
 
 

@@ -53,7 +53,9 @@ def test_flips_are_real_and_changes_cover_whole_words(explainer, says, search, b
 
 
 @both
-@pytest.mark.parametrize("options", [{"attribution": one} for one in ATTRIBUTIONS] + [{"metric": one} for one in METRICS])
+@pytest.mark.parametrize(
+    "options", [{"attribution": one} for one in ATTRIBUTIONS] + [{"metric": one} for one in METRICS]
+)
 def test_every_attribution_and_metric_finds_a_flip(explainer, says, search, options):
     assert says(explainer.explain(TEXT, search=search, **options).edits[0].text) == "POSITIVE"
 
@@ -73,7 +75,11 @@ def test_the_unread_part_is_never_edited(explainer, says, search):
     assert result.prediction.read.end < len(text)
     tried = [change for level in levels(result) for one in level.candidates for change in one.changes]
     assert tried
-    assert all(apply(text, one.changes).endswith(text[result.prediction.read.end :]) for level in levels(result) for one in level.candidates)
+    assert all(
+        apply(text, one.changes).endswith(text[result.prediction.read.end :])
+        for level in levels(result)
+        for one in level.candidates
+    )
     assert all(says(edit.text) == result.contrast for edit in result.edits)
 
 
@@ -124,7 +130,9 @@ def test_the_thesis_search_bisects_and_returns_the_nearest_flip(explainer):
     assert (first[0].low, first[0].high) == (0, 0.55)
     for level, following in zip(first, first[1:], strict=False):
         assert level.rate == (level.low + level.high) / 2
-        assert (following.low, following.high) == ((level.low, level.rate) if level.flipped else (level.rate, level.high))
+        assert (following.low, following.high) == (
+            (level.low, level.rate) if level.flipped else (level.rate, level.high)
+        )
     assert all(len(level.candidates) <= 15 and sum(one.kept for one in level.candidates) <= 3 for level in first)
     flips = [one.distance for level in levels(result) for one in level.candidates if one.flipped]
     assert result.edits[0].distance == min(flips)

@@ -54,7 +54,8 @@ def test_a_splice_is_spaced_as_a_writer_would(text, start, end, new, expected):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("", "no text"), (" \n", "no text"), ("a" * (MAX_CHARACTERS + 1), "limit"), ("\udce9", "UTF-8")],
+    ("text", "message"),
+    [("", "no text"), (" \n", "no text"), ("a" * (MAX_CHARACTERS + 1), "limit"), ("\udce9", "UTF-8")],
     ids=["empty", "spaces", "long", "surrogate"],
 )
 def test_what_cannot_be_explained_is_refused(text, message):

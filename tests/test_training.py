@@ -80,7 +80,9 @@ def test_the_defaults_learn_a_label_on_three_rows_in_a_hundred(tmp_path):
         ("mt5", "findings", EditorTraining(recipe="thesis", minutes=0.1)),
     ],
 )
-def test_an_editor_learns_and_its_preset_holds_no_text(tmp_path, request, masked, every_step, base, predictor, settings):
+def test_an_editor_learns_and_its_preset_holds_no_text(
+    tmp_path, request, masked, every_step, base, predictor, settings
+):
     labelled = replace(examples(60), labels=("NEGATIVE", "POSITIVE"))
     labelled = replace(labelled, texts=tuple(f"{text} {NAME} said so." for text in labelled.texts))
     heard = []
@@ -126,7 +128,9 @@ def test_training_resumes_after_a_stop_or_a_crash(tmp_path, masked, every_step, 
         train_predictor(examples(100, 1), out, settings)
     train_predictor(examples(100), out, settings, on_progress=heard.append)
     assert len(heard[0].curve) >= 4
-    assert [point.step for point in heard[-1].curve] == list(range(10, 181, 10))
+    steps = [point.step for point in heard[-1].curve]
+    assert steps == sorted(set(steps))
+    assert [point.step for point in heard[-1].curve if point.validation_loss] == [45, 90, 135, 180]
     assert sorted(path.name for path in out.iterdir()) == ["predictor", "preset.json"]
 
 
@@ -143,7 +147,9 @@ def test_a_saved_model_is_never_overwritten(tmp_path, masked, every_step):
 
 def test_the_commands_make_one_preset(tmp_path, masked, capsys):
     file, out = tmp_path / "rows.csv", str(tmp_path / "made")
-    file.write_text("Informe;Bueno\n" + "".join(f"{text};{'no sí'.split()[good]}\n" for text, good in tiny.reviews(80)), "cp1252")
+    file.write_text(
+        "Informe;Bueno\n" + "".join(f"{text};{['no', 'sí'][good]}\n" for text, good in tiny.reviews(80)), "cp1252"
+    )
     assert main(["train-predictor", str(file), "--out", out, "--base", str(masked)]) == 0
     assert "| Bueno |" in capsys.readouterr().out
     assert main(["train-editor", str(file), "--out", out, "--editor", str(masked), "--minutes", "0.05"]) == 0
@@ -163,7 +169,11 @@ def wait_for(background, condition):
 
 def test_a_background_training_outlives_a_kill_and_then_forgets_the_texts(home, masked):
     order = Order(
-        "mis informes", examples(2000), PredictorTraining(0.1, str(masked)), EditorTraining(0.05), {"editor": str(masked)}
+        "mis informes",
+        examples(2000),
+        PredictorTraining(0.1, str(masked)),
+        EditorTraining(0.05),
+        {"editor": str(masked)},
     )
     Background().start(order)
     with pytest.raises(InputError, match="not finished"):

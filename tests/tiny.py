@@ -22,10 +22,8 @@ def reviews(count, seed=0):
     """(text, 1 if it praises)"""
     pick = random.Random(seed).choice
     labels = [pick((0, 1)) for _ in range(count)]
-    return [
-        (f"{pick(['The', 'This', 'That'])} {pick(THINGS)} {pick(['is', 'was'])} {pick((BAD, GOOD)[label])}{pick(TAILS)}.", label)
-        for label in labels
-    ]
+    subjects = (f"{pick(['The', 'This', 'That'])} {pick(THINGS)} {pick(['is', 'was'])}" for _ in labels)
+    return [(f"{next(subjects)} {pick((BAD, GOOD)[label])}{pick(TAILS)}.", label) for label in labels]
 
 
 def tokenizer(languages=("en",), sentinel=None, limit=64):
@@ -53,10 +51,17 @@ def config(family, vocabulary, **more):
         "gpt2": {"n_embd": 32, "n_layer": 2, "n_head": 2},
         "bart": {
             "d_model": 32,
-            **{f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in (("layers", 1), ("attention_heads", 2), ("ffn_dim", 64))},
+            **{
+                f"{side}_{name}": size
+                for side in ("encoder", "decoder")
+                for name, size in (("layers", 1), ("attention_heads", 2), ("ffn_dim", 64))
+            },
             "decoder_start_token_id": 1,
         },
-        **dict.fromkeys(("t5", "mt5"), {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}),
+        **dict.fromkeys(
+            ("t5", "mt5"),
+            {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0},
+        ),
     }.get(family, SIZES)
     return transformers.AutoConfig.for_model(family, vocab_size=len(vocabulary), **TOKEN_IDS | sizes | more)
 

@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _settings(search: str, pairs: list[str]) -> Any:
     from pydantic import TypeAdapter, ValidationError
 
-    types = {field.name: field.type for field in fields(SETTINGS[search])}
+    types: dict[str, Any] = {field.name: field.type for field in fields(SETTINGS[search])}
     values = {}
     for name, _, value in (pair.partition("=") for pair in pairs):
         if name not in types:

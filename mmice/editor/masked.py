@@ -56,13 +56,14 @@ class MaskedEditor(Editor):
             _MASKS.reset(previous)
 
     @torch.inference_mode()
-    def log_p(self, rows: Sequence[list[int]]) -> list[Tensor]:
+    def log_p(self, rows: Sequence[Sequence[int]]) -> list[Tensor]:
         """For each row, [its masks, columns]."""
-        found: dict[int, Tensor] = {}
-        for batch in compute.batches([len(row) for row in rows]):
-            scores = self._logits([rows[at] for at in batch]).log_softmax(-1)
-            found.update(zip(batch, scores.split([rows[at].count(self.mask_id) for at in batch]), strict=True))
-        return [found[at] for at in range(len(rows))]
+        distinct, found = list(dict.fromkeys(map(tuple, rows))), {}
+        for batch in compute.batches([len(row) for row in distinct]):
+            some = [distinct[at] for at in batch]
+            scores = self._logits(some).log_softmax(-1)
+            found.update(dict(zip(some, scores.split([row.count(self.mask_id) for row in some]), strict=True)))
+        return [found[tuple(row)] for row in rows]
 
     def loss(self, clozes: Sequence[Cloze], generator: torch.Generator) -> Tensor:
         rows, targets = [], []
@@ -89,14 +90,12 @@ class MaskedEditor(Editor):
         ]
         for step in range(_MAX_SAMPLED_TOKENS):
             going = [at for at, gaps in enumerate(fillers) if any(step < len(gap) for gap in gaps)]
-            rows = [tuple(pieces[at].joined(fillers[at])) for at in going]
-            distinct = list(dict.fromkeys(rows))
-            scores = dict(zip(distinct, self.log_p([list(row) for row in distinct]), strict=True))
-            for at, row in zip(going, rows, strict=True):
+            scored = self.log_p([pieces[at].joined(fillers[at]) for at in going])
+            for at, scores in zip(going, scored, strict=True):
                 gaps = [gap for gap in fillers[at] if step < len(gap)]
                 first_masks = torch.tensor([0, *(len(gap) - step for gap in gaps[:-1])]).cumsum(0)
                 allowed = vocabulary.writable if step else vocabulary.opens
-                columns = draw(scores[row][first_masks].masked_fill(~allowed, -torch.inf), top_k, top_p, generator)
+                columns = draw(scores[first_masks].masked_fill(~allowed, -torch.inf), top_k, top_p, generator)
                 for gap, column in zip(gaps, columns, strict=True):
                     gap[step] = vocabulary.ids[column]
         rows_of_words = [

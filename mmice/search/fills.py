@@ -1,33 +1,35 @@
-"""Mask places in a text and gather the editor's fills, ranked by what the gradient expects of them."""
+"""Gather fills for masks, from the editor and the field's usage, ranked by what the gradient expects of them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import regex
 import torch
 
 from mmice.editor.base import Cloze, Fill
-from mmice.language import fold
+from mmice.editor.usage import Usage
 from mmice.predictor.base import Gradient
+from mmice.search.masks import Mask, Typesetter, is_word
 from mmice.search.passage import Passages
 from mmice.search.run import Run
-from mmice.search.tune import T
-from mmice.text import Change, Span, match_case, splice
+from mmice.text import Change
 
-_PULL = T("PULL", 1.5)  # nats for each standard deviation of expected effect
-_MAX_PULL = T("MAXPULL", 3.0)
-_LIKENESS = T("LIKE", 6.0)  # nats for a word as close as can be to the one that it replaces
-_EVERYDAY_ZIPF = 3.5
+_KEPT = 400  # fills of one request
 _NUMBERS = ("0", "1", "2", "3", "5", "8", "9", "10")
+# The rest are in nats.
+_PULL = 1.5  # for each standard deviation of expected effect
+_MAX_PULL = 4.5
+_LIKENESS = 6.0  # times the cosine with the word that it replaces, up to a half
+_HOPELESS = -11.0
+_DELETED = -4.0  # the log-probabilities of fills that no editor has judged
+_BROUGHT_IN = _NUMBER = -3.0
+_UNSEEN = 2.0  # what a usual word loses because the editor did not think of it
+_STRANGER, _KIN = 3.0, 4.5  # lost by any replacement, and won back by one that keeps the same company
 
-
-@dataclass(frozen=True)
-class Mask:
-    """The words first..end of the text; with none, the place before word `first`."""
-
-    first: int
-    end: int
+# Each fill's likeness to the words that it replaces, and its expected effect.
+Rater = Callable[[Sequence[Fill]], tuple[list[float], list[float]]]
 
 
 @dataclass(frozen=True)
@@ -35,185 +37,135 @@ class Suggestion:
     mask: Mask
     change: Change
     words: str  # those that it writes
-    log_p: float  # the editor's
-    likeness: float  # to the words that it replaces, in nats
-    unusual: float  # how much less at home it is in the editor's field than what it replaces, in nats
-    pull: float  # the effect that the gradient expects, in nats
-
-    @property
-    def plausibility(self) -> float:
-        return self.log_p + self.likeness - T("USAGE", 1.0) * self.unusual
-
-
-def masks_around(passages: Passages, places: Sequence[int], reach: int, editable: range) -> list[Mask]:
-    """Each place itself; and for the first few, the words and gaps nearby, where a negation or a qualifier goes."""
-    masks = [Mask(place, place + 1) for place in places]
-    for rank, place in enumerate(places[: 2 * reach]):
-        sentence = passages.sentence(place)
-        near = [Mask(place, place)]
-        if rank < reach:
-            near += [Mask(place - 1, place), Mask(place - 1, place + 1), Mask(place - 1, place - 1)]
-        if rank < reach - 1:
-            near += [Mask(place + 1, place + 1), Mask(place, place + 2), Mask(place - 2, place - 1)]
-            near += [Mask(place - back, place - back) for back in (2, 3)]
-        masks += [mask for mask in near if sentence.start <= mask.first and mask.end <= sentence.stop]
-    return [
-        mask
-        for mask in dict.fromkeys(masks)
-        if mask.first in editable
-        and mask.end <= editable.stop
-        and all(is_word(passages.word(at)) for at in range(mask.first, mask.end))
-        and (mask.end - mask.first < 2 or passages.text[passages.words[mask.first].end] == " ")
-    ]
-
-
-def is_word(word: str) -> bool:
-    return bool(regex.match(r"[@#]?\w|\p{Extended_Pictographic}", word))
+    plausibility: float  # its log-probability, raised if it is like what it replaces or usual in the field
+    pull: float  # the effect that the gradient expects
 
 
 class Suggester:
     """Suggests changes to one text."""
 
-    def __init__(self, run: Run, passages: Passages, gradient: Gradient) -> None:
-        self._run, self._passages, self._gradient = run, passages, gradient
+    def __init__(self, run: Run, passages: Passages, setter: Typesetter, gradient: Gradient) -> None:
+        self._run, self._passages, self._setter, self._gradient = run, passages, setter, gradient
         self._slope = run.goal.sign * gradient.slope
         # Effects are told in standard deviations of what ordinary words would do at the most sensitive place.
         ordinary = run.scorer.predictor.word_vectors(list(islice(run.editor.vocabulary.lexicon, 200, 4000, 32)))
         steepest = self._slope[self._slope.norm(dim=-1).argsort()[-1:]].sum(0)
         self._unit = float((ordinary @ steepest).std()) or 1.0
 
-    def span(self, mask: Mask) -> Span:
-        spans = self._passages.words
-        return Span(
-            spans[mask.first].start, spans[mask.end - 1].end if mask.end > mask.first else spans[mask.first].start
-        )
-
-    def suggest(self, masks: Sequence[Mask], further: Sequence[Mask], reach: int, hints: Sequence[str]) -> list[Suggestion]:
-        """The editor fills `masks`. The field's usage, which costs nothing to ask, fills `further` ones too."""
-        run, text = self._run, self._passages.text
-        prompt = run.editor.prompt(run.goal.name, run.goal.switch_on) if run.editor.info.trained else ""
+    def suggest(
+        self, masks: Sequence[Mask], further: Sequence[Mask], reach: int, hints: Sequence[str]
+    ) -> list[Suggestion]:
+        """The editor fills `masks`. The field's usage, which costs nothing to ask, may fill `further` ones too."""
+        editor, goal = self._run.editor, self._run.goal
+        prompt = editor.prompt(goal.name, goal.switch_on) if editor.info.trained else ""
         if hints and not prompt:  # an untrained editor knows no labels, but takes up words that it has just read
             prompt = f"({', '.join(hints)})"
-        clozes = [self._cloze(mask, prompt) for mask in masks]
-        masks = list(dict.fromkeys([*masks, *further]))
-        old = [self.span(mask).of(text) for mask in masks]
+        # A multilingual editor spells a field's words in pieces and seldom finds them, so the field's usage helps.
+        usage = editor.usage if editor.vocabulary.multilingual else None
+        every = list(dict.fromkeys([*masks, *(further if usage else ())]))
+        rate = self._rater(every)
+        fills = self._written([self._setter.cloze(mask, prompt) for mask in masks], rate, reach)
+        fills += [fill for at, mask in enumerate(masks) for fill in _own_fills(at, self._setter.old(mask))]
+        if usage:
+            judged = {(fill.cloze, fill.words.lower()) for fill in fills}
+            fills += [fill for fill in self._usual_fills(usage, every) if (fill.cloze, fill.words) not in judged]
+        return self._suggestions(every, fills, rate)
+
+    def bring_in(self, places: Sequence[int], editable: range) -> list[Suggestion]:
+        """The words that tell of the goal's label: where the field would write them, or added to a place's clause."""
+        usage, telling, passages = self._run.editor.usage, self._run.telling, self._passages
+        if not usage:
+            return []
+        placed: list[tuple[Mask, str, float]] = []
+        for at in editable:
+            for mask in (Mask(at, at), Mask(at, at + 1))[: 1 + is_word(passages.word(at))]:
+                before, after = self._setter.neighbours(mask)
+                at_home = (one for one in telling if usage.has(before, one) and (mask.width or usage.has(one, after)))
+                placed += [(mask, word, _BROUGHT_IN) for word in at_home]
+        for end in dict.fromkeys(map(passages.clause_end, places)):
+            before, after = self._setter.neighbours(Mask(end, end))
+            if end <= editable.stop and before.isalnum():
+                placed += [(Mask(end, end), *one) for word in telling for one in usage.additions(before, word, after)]
+        number = {mask: at for at, mask in enumerate(dict.fromkeys(mask for mask, *_ in placed))}
+        fills = [Fill(number[mask], words, log_p) for mask, words, log_p in placed]
+        return self._suggestions([*number], fills, self._rater([*number])) if fills else []
+
+    def _written(self, clozes: Sequence[Cloze], rate: Rater, reach: int) -> list[Fill]:
+        """The editor's fills. Most passages are the same from one round to the next, and are filled only once."""
+        known = self._run.fills
+        new = [at for at, cloze in enumerate(clozes) if (cloze, reach) not in known]
+
+        def appeal(fills: Sequence[Fill]) -> list[float]:
+            return list(map(operator.add, *rate([replace(fill, cloze=new[fill.cloze]) for fill in fills])))
+
+        written = self._run.editor.propose([clozes[at] for at in new], appeal, reach) if new else []
+        known.update({(clozes[at], reach): [] for at in new})
+        for fill in written:
+            known[clozes[new[fill.cloze]], reach].append(fill)
+        return [Fill(at, fill.words, fill.log_p) for at, cloze in enumerate(clozes) for fill in known[cloze, reach]]
+
+    def _usual_fills(self, usage: Usage, masks: Sequence[Mask]) -> Iterator[Fill]:
+        for at, mask in enumerate(masks):
+            before, after = self._setter.neighbours(mask)
+            for word, log_p in usage.fillers(before, self._setter.old(mask), after):
+                yield Fill(at, word, log_p - _UNSEEN)
+
+    def _rater(self, masks: Sequence[Mask]) -> Rater:
+        predictor, editor = self._run.scorer.predictor, self._run.editor
+        old = list(map(self._setter.old, masks))
         slopes = torch.stack([self._slope_at(mask) for mask in masks])
-        old_vectors, old_meanings = run.scorer.predictor.word_vectors(old), run.editor.phrase_vectors(old)
+        old_vectors, old_meanings = predictor.word_vectors(old), editor.phrase_vectors(old)
         replaces = torch.tensor([bool(words) for words in old])
 
         def rate(fills: Sequence[Fill]) -> tuple[list[float], list[float]]:
-            """Each fill's likeness to the words that it replaces, and its expected effect."""
             if not fills:
                 return [], []
-            at, new = [fill.cloze for fill in fills], [fill.words for fill in fills]
-            effect = ((run.scorer.predictor.word_vectors(new) - old_vectors[at]) * slopes[at]).sum(-1) / self._unit
-            likeness = (run.editor.phrase_vectors(new) * old_meanings[at]).sum(-1).clamp(max=0.5) * replaces[at]
-            return (_LIKENESS * likeness).tolist(), (_PULL * effect.clamp(max=_MAX_PULL)).tolist()
+            distinct = {words: row for row, words in enumerate(dict.fromkeys(fill.words for fill in fills))}
+            at, rows = [fill.cloze for fill in fills], [distinct[fill.words] for fill in fills]
+            effects = (predictor.word_vectors([*distinct]) @ slopes.T - (old_vectors * slopes).sum(-1)) / self._unit
+            cosines = (editor.phrase_vectors([*distinct]) @ old_meanings.T).clamp(max=0.5) * replaces
+            return (_LIKENESS * cosines[rows, at]).tolist(), (_PULL * effects[rows, at]).clamp(max=_MAX_PULL).tolist()
 
-        fills = run.editor.propose(clozes, lambda some: [sum(pair) for pair in zip(*rate(some), strict=True)], reach)
-        fills += [fill for at, words in enumerate(old[: len(clozes)]) for fill in _own_fills(at, words)]
-        judged = {(fill.cloze, fill.words.lower()) for fill in fills}
-        fills += [fill for fill in self._usual_fills(masks) if (fill.cloze, fill.words) not in judged]
-        fills = [fill for fill in fills if self._fits(masks[fill.cloze], old[fill.cloze], fill.words)]
-        found: dict[Change, Suggestion] = {}
-        for fill, likeness, pull in zip(fills, *rate(fills), strict=True):
-            mask = masks[fill.cloze]
-            change = self.change(mask, fill.words)
-            if change not in found or fill.log_p > found[change].log_p:
-                unusual = self._unusual(mask, fill.words)
-                found[change] = Suggestion(mask, change, fill.words.lower(), fill.log_p, likeness, unusual, pull)
-        return list(found.values())
-
-    def _neighbours(self, mask: Mask) -> tuple[str, str]:
-        return self._passages.word(mask.first - 1) or ".", self._passages.word(mask.end) or "."
-
-    def _usual_fills(self, masks: Sequence[Mask]) -> Iterator[Fill]:
-        usage = self._run.editor.usage
-        for at, mask in enumerate(masks if usage else ()):
-            assert usage
-            yield from (Fill(at, word, log_p - T("UNSEEN", 2.0)) for word, log_p in usage.fillers(*self._neighbours(mask)))
-
-    def _unusual(self, mask: Mask, new: str) -> float:
-        usage, (before, after) = self._run.editor.usage, self._neighbours(mask)
-        if not usage:
-            return 0.0
-        old = usage.fit(before, self.span(mask).of(self._passages.text), after)
-        return T("BASEFIT", 1.0) + min(old, T("OLDFIT", 3.0)) * T("OLDW", 0.3) - min(usage.fit(before, new, after), T("NEWFIT", 4.0))
-
-    def homes(self, words: Sequence[str], editable: range, count: int) -> list[Mask]:
-        """The places in the whole text where the field would most readily write one of those words."""
-        usage = self._run.editor.usage
-        masks = [Mask(at, at + width) for at in editable for width in (0, 1) if not width or is_word(self._passages.word(at))]
-        fits = {}
-        for mask in masks if usage and words else ():
-            assert usage
-            before, after = self._neighbours(mask)
-            fits[mask] = max(usage.fit(before, word, after) for word in words)
-        return sorted((mask for mask in fits if fits[mask] > 1), key=lambda mask: -fits[mask])[:count]
+        return rate
 
     def _slope_at(self, mask: Mask) -> torch.Tensor:
         """An inserted word is expected to act as it would in its neighbour's place, but less surely."""
-        span = self.span(Mask(mask.first, max(mask.end, mask.first + 1)))
+        first = min(mask.first, len(self._passages.words) - 1)
+        span = self._setter.span(Mask(first, max(mask.end, first + 1)))
         rows = [at for at, token in enumerate(self._gradient.tokens) if token.overlaps(span)]
-        return self._slope[rows].sum(0) / max(len(rows), 1) * (1 if mask.end > mask.first else 0.7)
+        return self._slope[rows].sum(0) / max(len(rows), 1) * (1 if mask.width else 0.7)
 
-    def _yields_capital(self, mask: Mask) -> bool:
-        """Whether the mask goes in before a word whose capital only marks the start of its sentence."""
-        word = self._passages.word(mask.first)
-        opens = mask.first == mask.end and self._passages.opens_sentence(mask.first)
-        return opens and word.istitle() and len(word) > 1 and self._run.editor.vocabulary.is_word(word)
+    def _suggestions(self, masks: Sequence[Mask], fills: Sequence[Fill], rate: Rater) -> list[Suggestion]:
+        fills = [fill for fill in fills if fill.log_p > _HOPELESS]
+        rated = sorted(zip(fills, *rate(fills), strict=True), key=lambda one: -one[0].log_p - one[1] - one[2])
+        fitting = (one for one in rated if self._setter.fits(masks[one[0].cloze], one[0].words))
+        found: dict[Change, Suggestion] = {}
+        for fill, likeness, pull in islice(fitting, _KEPT):
+            mask = masks[fill.cloze]
+            change = self._setter.change(mask, fill.words)
+            if change not in found:
+                plausibility = fill.log_p + likeness + self._at_home(mask, fill.words)
+                found[change] = Suggestion(mask, change, fill.words.lower(), plausibility, pull)
+        return list(found.values())
 
-    def _cloze(self, mask: Mask, prompt: str) -> Cloze:
-        span = self.span(mask)
-        window = self._passages.around(span)
-        passage, gap = window.of(self._passages.text), span.shifted(-window.start)
-        if self._yields_capital(mask):
-            passage = passage[: gap.start] + passage[gap.start].lower()[0] + passage[gap.start + 1 :]
-        if passage.isupper():  # editors have seen little text in capitals
-            passage = "".join(letter.lower()[0] for letter in passage)
-        return Cloze(passage, (gap,), prompt)
-
-    def _fits(self, mask: Mask, old: str, new: str) -> bool:
-        passages, parts = self._passages, fold(new).split()
-        if any(len(part) == 1 and self._run.editor.vocabulary.lexicon.get(part, 7) < 6 for part in parts):
-            return False  # a stray letter
-        kept = fold(old).split()
-        if fold(new) == fold(old) or (len(kept) > 1 and parts and (parts[0] == kept[0] or parts[-1] == kept[-1])):
-            return False  # a narrower mask gives that
-        if new != new.lower() and not (passages.opens_sentence(mask.first) or old[:1].isupper()):
-            return False  # most likely a name
-        line = [fold(passages.word(mask.first - 1)), *parts, fold(passages.word(mask.end))]
-        return all(word != following for word, following in zip(line, line[1:], strict=False))
-
-    def change(self, mask: Mask, new: str) -> Change:
-        """Put the words in, with the capitals and spaces that the place calls for."""
-        passages, span = self._passages, self.span(mask)
-        text, old, following = passages.text, span.of(passages.text), passages.word(mask.end)
-        opens, cased = passages.opens_sentence(mask.first), new[:1] + new[1:].lower()
-        if self._yields_capital(mask):
-            return splice(text, passages.words[mask.first], f"{cased[:1].upper()}{cased[1:]} {following.lower()}")
-        if not new and opens and old[:1].isupper() and following.islower():
-            return splice(text, self.span(Mask(mask.first, mask.end + 1)), following.capitalize())
-        # Capitals are copied from a word that is shouted, but not from an abbreviation or a name.
-        model = old or following
-        shouted = passages.around(span).of(text).isupper() or (model.isupper() and self._is_everyday(model))
-        return splice(text, span, new.upper() if shouted else match_case(cased, model[:1] if opens else ""))
-
-    def _is_everyday(self, words: str) -> bool:
-        known = self._run.editor.vocabulary.lexicon
-        return len(words) > 2 and all(known.get(word, 0) >= _EVERYDAY_ZIPF for word in fold(words).split())
+    def _at_home(self, mask: Mask, new: str) -> float:
+        """How much more usual in the editor's field the new words are than the old."""
+        editor, old = self._run.editor, self._setter.old(mask)
+        if not editor.usage:
+            return 0.0
+        before, after = self._setter.neighbours(mask)
+        gain = min(editor.usage.fit(before, new, after), 4) - 0.3 * min(editor.usage.fit(before, old, after), 3) - 1
+        if old and new and editor.vocabulary.multilingual:  # whose embeddings say little of likeness
+            kinship = editor.usage.kinship(old.split()[-1], new.split()[-1])
+            gain += _KIN * min(max((kinship - 0.15) / 0.35, 0), 1) - _STRANGER
+        return gain
 
 
 def _own_fills(cloze: int, old: str) -> Iterator[Fill]:
     """What editors do not offer: deleting the words, and another number in a number's place."""
     if old:
-        yield Fill(cloze, "", T("DELP", -5.0))
-    number = regex.match(r"\d+", old)
-    if number:
+        yield Fill(cloze, "", _DELETED)
+    if number := regex.match(r"\d+", old):
         first, rest = number[0], old[number.end() :]
-        others = (
-            _NUMBERS
-            if len(first) < 3
-            else [first[:-2] + f"{(int(first[-2:]) + step) % 100:02}" for step in (1, 10, 90)]
-        )
-        yield from (Fill(cloze, other + rest, -3.0) for other in others)
+        nearby = [first[:-2] + f"{(int(first[-2:]) + step) % 100:02}" for step in (1, 10, 90)]
+        yield from (Fill(cloze, other + rest, _NUMBER) for other in (_NUMBERS if len(first) < 3 else nearby))

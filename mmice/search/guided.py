@@ -10,12 +10,13 @@ from mmice.search.passage import Passages
 from mmice.search.proposals import Proposal, Proposer
 from mmice.search.prune import prune
 from mmice.search.run import Bounds, Run
-from mmice.search.tune import T
 from mmice.settings import GuidedSettings
 from mmice.text import Change, apply, changes_between
 
 _MAX_CHANGES = 8  # in one round
-_SINGLES = T("SINGLES", 3)
+_SINGLES = 3  # lone changes tried on the whole text
+_FURTHER_EDITS_ROUNDS = 3  # after these, one edit is enough
+_COST_SCALE = 10.0  # nats of cost that cut a change's worth to about a third
 _ECHO = 80  # characters; the same new word twice within them reads badly
 _UNKNOWN_FLAW = 3.0
 _SAME_PLACE = 2.0  # what another edit pays for changing the same words as one that is already found
@@ -53,15 +54,19 @@ class _Guided:
                         break
                 if self._satisfied(patience):
                     return
-            # Press on from the most promising text, and look again, more widely, at the original.
-            short = self._proposers[run.text].short
-            again = [run.text] if (patience < 2 and (short or run.flips)) or not self._beam else []
-            ahead = self._beam[: self._settings.beam - 1] or ([] if patience < 2 else sources[:1])
-            sources = list(dict.fromkeys(again + ahead if short or run.flips else ahead + again))
+            sources = self._next_sources(sources, patience)
+
+    def _next_sources(self, sources: Sequence[str], patience: int) -> list[str]:
+        """Press on from the most promising texts, and at first look again, more widely, at the original."""
+        run = self._run
+        reached, lead = max(zip(run.margins(sources), sources, strict=True))
+        better = [text for text in self._beam if run.candidates[text].margin > reached]
+        again = [run.text] if patience < 2 and (self._proposers[run.text].short or run.flips) else []
+        return list(dict.fromkeys(again + (better[: max(self._settings.beam - 1, 1)] or [lead])))
 
     def _satisfied(self, patience: int) -> bool:
         flips = self._run.flips
-        return len(flips) >= self._run.options.n_edits or (bool(flips) and patience >= T("GIVEUP", 3))
+        return len(flips) >= self._run.options.n_edits or (bool(flips) and patience >= _FURTHER_EDITS_ROUNDS)
 
     def _try(self, source: str, proposals: Sequence[Proposal], patience: int) -> Generator[None, None, bool]:
         """Look for one more edit among the proposals, and say whether there was one."""
@@ -71,9 +76,8 @@ class _Guided:
             for one in proposals
             if not any(_touch(one.change, change) and _alike(one.change, change) for change in spent)
         ]
-        chosen = yield from self._bisect(
-            source, fresh, T("PAIR", 2) + patience if self._proposers[source].short else _MAX_CHANGES
-        )
+        most = 3 + patience if self._proposers[source].short else _MAX_CHANGES
+        chosen = yield from self._bisect(source, fresh, most)
         if not chosen:
             return False
         spent.extend(chosen)
@@ -99,7 +103,8 @@ class _Guided:
         need, total = -run.margins([source])[0], len(proposer.passages.words)
 
         def worth(one: Proposal) -> float:
-            return -min(one.gain, need * T("ENOUGH", 1.0 if proposer.short else 2.0)) * math.exp(-one.cost / T("THRIFTY", 10.0))
+            enough = need * (1 if proposer.short else 4)  # a long text's gains are only estimates
+            return -min(one.gain, enough) * math.exp(-one.cost / _COST_SCALE)
 
         ranked = sorted(proposals, key=worth)
         singles = sorted((one for one in ranked if one.gain > need), key=lambda one: one.cost) if proposer.short else []
@@ -138,7 +143,7 @@ class _Guided:
 
         def progress(text: str) -> float:
             candidate = run.candidates[text]
-            return (candidate.margin - start) / (len(candidate.changes) + 1) ** T("THRIFT", 0.5)
+            return (candidate.margin - start) / (len(candidate.changes) + 1) ** 0.75
 
         return sorted((text for text in dict.fromkeys(texts) if progress(text) > 0), key=progress, reverse=True)[
             : self._settings.beam

@@ -6,6 +6,8 @@ from mmice.text import Span, sentences, words
 
 _BEFORE, _AFTER = 8, 6
 _SHORT_SENTENCE = 5
+_LEAD_UP = 6
+_CLAUSE_ENDS = tuple(",;.!?")
 MAX_WORD = 60  # characters; a link or a run of letters is no context, and would be slow
 
 
@@ -29,6 +31,16 @@ class Passages:
         """The indices of the words in that word's sentence."""
         at = bisect_left(self._firsts, index + 1)
         return range(self._firsts[at - 1], self._firsts[at] if at < len(self._firsts) else len(self.words))
+
+    def lead_up(self, index: int) -> range:
+        """The few words before that one in its clause, where a negation of it stands or would go."""
+        start = max(self.sentence(index).start, index - _LEAD_UP)
+        return range(max([start, *(at + 1 for at in range(start, index) if self.word(at) in _CLAUSE_ENDS)]), index)
+
+    def clause_end(self, index: int) -> int:
+        """The index just past the last word of that word's clause."""
+        stop = self.sentence(index).stop
+        return next((at for at in range(index + 1, stop) if self.word(at) in _CLAUSE_ENDS), stop)
 
     def around(self, span: Span) -> Span:
         first = min(self.index(span.start), len(self.words) - 1)

@@ -8,7 +8,7 @@ from typing import Literal
 import torch
 
 from mmice.attribution import Attribution
-from mmice.editor.base import Editor
+from mmice.editor.base import Cloze, Editor, Fill
 from mmice.explanation import Candidate, Edit, Level, Round
 from mmice.metrics.fluency import Fluency
 from mmice.metrics.minimality import Ruler, levenshtein
@@ -45,8 +45,14 @@ class Run:
         self.random = random.Random(options.seed)
         self.generator = torch.Generator().manual_seed(options.seed)
         self.candidates: dict[str, Candidate] = {}
+        self.fills: dict[tuple[Cloze, int], list[Fill]] = {}  # what the editor has proposed, by cloze and reach
         self.flips: list[str] = []  # what the search offers as its answer so far, best first
         self._rounds: list[list[Level]] = []
+
+    @property
+    def telling(self) -> Sequence[str]:
+        """The field's words that speak for a label that is to be reached, where the editor's training found any."""
+        return self.editor.usage.telling.get(self.goal.name, ()) if self.editor.usage and self.goal.switch_on else ()
 
     def attribution(self, text: str) -> Attribution:
         """Of a beam text's editable words. A deletion may pull unread text into view, but never into reach."""

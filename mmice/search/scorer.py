@@ -14,10 +14,11 @@ from mmice.explanation import Outcome
 from mmice.predictor.attribute import attribute
 from mmice.predictor.base import Gradient, Predictor
 from mmice.predictor.goal import Goal
-from mmice.search.tune import T
 from mmice.settings import Options
 
 _CHARACTERS_BETWEEN_CHECKS = {"cpu": 6_000, "cuda": 200_000}  # so that Stop is heard within about half a second
+# A confident model is flat at the text itself, so the slope is taken this far along the line from the baseline.
+_COMBINED_SHARE = 0.7
 
 
 class Halt(Exception):
@@ -76,9 +77,8 @@ class Scorer:
     def gradient(self, text: str, goal: Goal) -> Gradient:
         self.charge(1)
         if text not in self._gradients:
-            (self._gradients[text],) = self.predictor.gradients(
-                [text], [goal.label], [T("ALPHA", 0.7) if self._options.attribution == "combined" else 1.0]
-            )
+            share = _COMBINED_SHARE if self._options.attribution == "combined" else 1.0
+            (self._gradients[text],) = self.predictor.gradients([text], [goal.label], [share])
         return self._gradients[text]
 
     def attribution(self, text: str, goal: Goal, generator: random.Random) -> Attribution:

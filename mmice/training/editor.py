@@ -190,7 +190,7 @@ def train_editor(
         draft = output.draft("editor")
         write_adapter(model, base, draft, {"prompt_language": prompt_language}, card)
         if not teacher.thesis:
-            Usage.of([*texts, *adapt_on], teachable).save(draft)
+            Usage.of([*texts, *adapt_on], teachable, classifier).save(draft)
         made = _describe(output, classifier, source, origin, language)
         output.publish(made)
     return made

@@ -20,7 +20,6 @@ from mmice.presets import CARD_FILE, DESCRIPTION_FILE, Preset, load_preset
 from mmice.training.settings import WORK_FOLDER
 
 
-
 @dataclass(frozen=True)
 class Output:
     folder: Path

@@ -27,6 +27,7 @@ from mmice.training.settings import MIN_TEXTS, LabelScore, PredictorTraining, Re
 
 _BATCH = 16
 _RATE_BY_WIDTH = 0.384  # a wider encoder needs smaller steps
+_MAX_RATE = 3e-3
 _MIN_EPOCH = 720  # texts; a small file is gone through several times between validations
 _RARE = 0.12  # a label on fewer rows than this share is shown more often
 _MAX_REPEATS = 6
@@ -127,8 +128,10 @@ def train_predictor(
             generator = random.Random(f"{settings.seed} {number}")
             return shuffled_batches(training, lambda row: len(encodings[row]), _BATCH, generator)
 
-        rate = _RATE_BY_WIDTH / model.config.hidden_size
-        course = Course("training", epoch, lambda rows: loss(logits(rows), rows), validate, rate, 1, 4, 4, dropout=False)
+        rate = min(_RATE_BY_WIDTH / model.config.hidden_size, _MAX_RATE)
+        course = Course(
+            "training", epoch, lambda rows: loss(logits(rows), rows), validate, rate, 1, 4, 4, dropout=False
+        )
         trainer.fit(model, course)
         trainer.tick("saving")
         draft = output.draft("predictor")

@@ -118,7 +118,7 @@ def _predictor_settings(minutes: float) -> PredictorTraining:
 
 def _editor_settings(minutes: float) -> tuple[EditorTraining, str | None, tuple[str, ...]]:
     t = translator()
-    choices = {
+    choices: dict[str, tuple[Any, str]] = {
         "recipe": (settings.RECIPES, "train_recipes"),
         "masks": (("auto", *settings.MASKS), "attributions"),
         "label-source": (settings.LABEL_SOURCES, "train_label_sources"),
@@ -133,7 +133,9 @@ def _editor_settings(minutes: float) -> tuple[EditorTraining, str | None, tuple[
         )
         for column, (name, (options, group)) in zip(st.columns(4), choices.items(), strict=True)
     ]
-    base = st.text_input(t("train.editor"), placeholder=t("models.own_editor_example"), **remembered("train-editor", ""))
+    base = st.text_input(
+        t("train.editor"), placeholder=t("models.own_editor_example"), **remembered("train-editor", "")
+    )
     field_texts = _upload("field", t("train.adapt_on"))
     return (
         EditorTraining(minutes, *(None if value == "auto" else value for value in chosen)),  # type: ignore[arg-type]

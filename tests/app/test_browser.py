@@ -11,7 +11,7 @@ from made_up import HOSTILE, edit, explanation
 from playwright.sync_api import Browser, Page, expect
 
 from mmice.explanation import Explanation, ModelInfo
-from mmice.presets import load_preset
+from mmice.presets import load_preset, resources
 from mmice.views.sentence import summary
 
 TEXT = "The plot is dull and the jokes are worse."
@@ -146,6 +146,31 @@ class TestWithModels:
             page.get_by_role("option", name="toxicity").click()
             see(page, page.get_by_text("Content notice"))
             expect(page.get_by_role("textbox", name="Text", exact=True)).to_have_count(0)
+
+
+def test_a_preset_is_trained_stopped_resumed_and_used(browser: Browser, tmp_path: Path) -> None:
+    rows = (resources() / "sample_data" / "train_tickets.csv").read_text(encoding="utf-8")
+    with serving(tmp_path) as server, visiting(browser, server, "train") as page:
+        main = page.get_by_test_id("stMain")
+        page.get_by_role("radio", name="Only a classifier").click()
+        main.locator("input[type=file]").set_input_files(
+            {"name": "tickets.csv", "mimeType": "text/csv", "buffer": rows.encode("utf-16")}
+        )
+        see(page, page.get_by_text("tickets.csv has 150 rows"))
+        page.get_by_label("Name of the new preset").fill("tickets")
+        page.get_by_role("spinbutton", name="Minutes").fill("1")
+        page.get_by_role("button", name="Start training").click()
+        see(page, page.get_by_text("How the classifier learns"))
+        main.get_by_role("button", name="Stop").click()
+        see(page, page.get_by_role("button", name="Resume"))
+
+        page.reload()
+        page.get_by_role("button", name="Resume").click()
+        see(page, page.get_by_text("The preset tickets is ready"))
+        see(page, page.get_by_text("The classifier's scores"))
+        page.get_by_role("button", name="Use it").click()
+        explain(page, "Can I move my appointment to Friday?")
+        assert Explanation.from_json(download(page)).models.preset == "tickets"
 
 
 def test_a_saved_explanation_opens_with_no_model(browser: Browser, tmp_path: Path) -> None:
