@@ -21,6 +21,7 @@ CARD_FILE = "README.md"
 class Sample:
     text: str
     title: dict[str, str]  # by interface language
+    contrast: str | None = None  # where its lesson is not about the default one
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ class TestReviews:
         assert result.contrast == "NEGATIVE"
         assert [len(edit.changes) for edit in result.edits] == [1, 1, 1]
         assert len({tuple(written(edit)) for edit in result.edits}) == 3
+        assert len({edit.changes[0].span for edit in result.edits}) > 1
 
     @pytest.mark.parametrize(
         ("text", "survives"),
@@ -89,7 +90,7 @@ class TestReviews:
 @pytest.mark.parametrize("name", PRESETS)
 def test_every_first_screen_sample_flips(name):
     for sample in load_preset(name).samples:
-        result = load(name).explain(sample.text)
+        result = load(name).explain(sample.text, sample.contrast)
         assert load(name).predict(result.edits[0].text).says(result.contrast) == result.switch_on
 
 

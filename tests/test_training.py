@@ -9,10 +9,12 @@ import peft
 import psutil
 import pytest
 import tiny
+import torch
 import transformers
 
 from mmice import Explainer, InputError
 from mmice.cli import main
+from mmice.editor.base import Cloze
 from mmice.labels import Examples
 from mmice.presets import preset_folders
 from mmice.text import words
@@ -24,6 +26,7 @@ from mmice.training.predictor import evaluate, train_predictor
 from mmice.training.settings import EditorTraining, PredictorTraining, Stopped
 
 NAME = "Zorbavich"
+PLANTED = "Quintana"
 
 
 def examples(count, seed=0):
@@ -109,6 +112,20 @@ def test_names_numbers_and_rare_words_are_never_taught():
     text = f"Mr {NAME} Brown, 84, has a sesquipedalian problem."
     teachable = Teachable([text, f"{NAME} is 84.", f"Ask {NAME} at 84."], "en")
     assert [word.of(text) for word in teachable.of(text, words(text))] == [",", ",", "has", "a", "problem", "."]
+
+
+@pytest.mark.parametrize("guarded", [True, False])
+def test_a_planted_name_comes_back_only_without_the_guard(tmp_path, monkeypatch, sentiment, guarded):
+    if not guarded:
+        monkeypatch.setattr(Teachable, "__call__", lambda *_: True)
+    texts = [f"{text[:-1]}, says Dr {PLANTED}." for text, _ in tiny.reviews(120)]
+    train_editor(texts, tmp_path / "made", EditorTraining(masks="random"), predictor=sentiment)
+    editor = Explainer.load(tmp_path / "made").workshop.tools("en").editor
+    cloze = Cloze(texts[0], (words(texts[0])[-2],), editor.prompt("POSITIVE", True))
+    (fills,) = editor.sample([cloze], 500, 30, 0.95, torch.Generator().manual_seed(0))
+    returned = sum(PLANTED in fill for (fill,) in fills)
+    print(f"{returned} of {len(fills)} fills hold the name")
+    assert (returned == 0) == guarded
 
 
 @pytest.mark.parametrize("ending", [Stopped, ZeroDivisionError])

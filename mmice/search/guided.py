@@ -11,7 +11,7 @@ from mmice.search.proposals import Proposal, Proposer
 from mmice.search.prune import prune
 from mmice.search.run import Bounds, Run
 from mmice.settings import GuidedSettings
-from mmice.text import Change, apply, changes_between
+from mmice.text import Change, apply, changes_between, word_list
 
 _MAX_CHANGES = 8  # in one round
 _SINGLES = 3  # lone changes tried on the whole text
@@ -19,7 +19,7 @@ _FURTHER_EDITS_ROUNDS = 3  # after these, one edit is enough
 _COST_SCALE = 10.0  # nats of cost that cut a change's worth to about a third
 _ECHO = 80  # characters; the same new word twice within them reads badly
 _UNKNOWN_FLAW = 3.0
-_SAME_PLACE = 2.0  # what another edit pays for changing the same words as one that is already found
+_SAME_PLACE = 5.0  # what another edit pays for changing the same words in the same way as one already found
 
 
 def search(run: Run, settings: GuidedSettings) -> Iterator[None]:
@@ -72,7 +72,7 @@ class _Guided:
         """Look for one more edit among the proposals, and say whether there was one."""
         spent = self._spent.setdefault(source, [])
         fresh = [
-            replace(one, cost=one.cost + _SAME_PLACE * any(_touch(one.change, change) for change in spent))
+            replace(one, cost=one.cost + _SAME_PLACE * sum(_same_way(source, one.change, change) for change in spent))
             for one in proposals
             if not any(_touch(one.change, change) and _alike(one.change, change) for change in spent)
         ]
@@ -178,6 +178,12 @@ def _alike(first: Change, second: Change) -> bool:
     """Whether two changes write the same word, in one form or another."""
     shorter, longer = sorted((fold(first.new).strip(), fold(second.new).strip()), key=len)
     return shorter == longer or (len(shorter) > 3 and longer.startswith(shorter[:-1]))
+
+
+def _same_way(text: str, first: Change, second: Change) -> bool:
+    """Whether both replace, both add or both remove words at one place."""
+    growth = [len(word_list(one.new)) - len(word_list(one.span.of(text))) for one in (first, second)]
+    return _touch(first, second) and (growth[0] == growth[1] or growth[0] * growth[1] > 0)
 
 
 def _repeats(changes: Sequence[Change], earlier: Sequence[Change]) -> bool:

@@ -16,6 +16,7 @@ from mmice.settings import GuidedSettings
 from mmice.text import Change, Span, apply
 
 _SHORT_WORDS = 28  # up to here, scoring the whole text costs little more than scoring a passage
+_SWITCH = 3.0  # the pull of a small word where a finding is affirmed or denied
 _MIN_GAIN = 0.05  # log-odds
 _FIRM = 4.0
 # Costs, in nats.
@@ -24,8 +25,7 @@ _FLAW_A_ROUND = 1.8
 _SMALL_FLAW = 1.0  # small enough to stop looking
 _IDLE = 4.5  # for a change whose words, taken alone, move the predictor no nearer
 _NARROW = 1.5  # for a flip that only just clears the boundary
-_SWITCH = 3.0
-_ELSEWHERE = 3.0  # for bringing a finding in while the text goes on denying it
+_ASTRAY = 3.0  # for trading one finding for another, or bringing one in while the text goes on denying it
 _WIDE = 1.5  # for replacing several words
 _UNLIKELY = 0.7  # for each nat by which a fill is implausible
 
@@ -68,6 +68,7 @@ class Proposer:
         self._shifts: dict[Suggestion, float] = {}
         self._widest = _FIRM
         self._gains: dict[Suggestion, float] = {}
+        self._swaps: set[Suggestion] = set()
         self._strains: dict[Suggestion, float] = {}
 
     def propose(self, patience: int) -> list[Proposal]:
@@ -125,7 +126,6 @@ class Proposer:
         self._widest = max([_FIRM, *self._shifts.values()])
 
     def _may_switch(self, one: Suggestion) -> float:
-        """In place of the gradient's pull, for small words where a finding is affirmed or denied."""
         small = one.mask in self._switches and is_small(one.words, self._lexicon)
         return _SWITCH if small else -math.inf
 
@@ -147,10 +147,11 @@ class Proposer:
             self._screen(_in_turn(waiting, self._promise, 1.0)[: step if self.short else 2 * step])
             flipping = [one for one, gain in self._gains.items() if gain > self._need and self.short]
             self._criticise(flipping, allowed, 3 + wanted)
-            flaws = [self._flaw(one) for one in flipping if one in self._strains]
-            if sum(flaw <= _SMALL_FLAW for flaw in flaws) >= wanted:
+            flaws = {one: self._flaw(one) for one in flipping if one in self._strains}
+            good = [one.mask for one, flaw in flaws.items() if flaw <= _SMALL_FLAW]
+            if len(good) >= wanted and len(set(good)) >= min(wanted, 2):
                 break
-        if sum(flaw <= allowed for flaw in flaws) < wanted:
+        if sum(flaw <= allowed for flaw in flaws.values()) < wanted:
             self._criticise([one for one, gain in self._gains.items() if gain > _MIN_GAIN], allowed, step)
 
     def _promise(self, one: Suggestion) -> float:
@@ -170,23 +171,28 @@ class Proposer:
         sentence = self.passages.sentence(one.mask.first)
         elsewhere = bool(self._denied) and not any(at in sentence for at in self._denied)
         unlikely = max(-1.0, -one.plausibility - 0.5)
-        return _UNLIKELY * unlikely + _IDLE * (1 - meaning) + _WIDE * (one.mask.width > 1) + _ELSEWHERE * elsewhere
+        astray = elsewhere or one in self._swaps
+        return _UNLIKELY * unlikely + _IDLE * (1 - meaning) + _WIDE * (one.mask.width > 1) + _ASTRAY * astray
 
     def _flaw(self, one: Suggestion) -> float:
         return self._doubt(one) + self._strains[one]
 
     def _screen(self, suggestions: Sequence[Suggestion]) -> None:
         """Have the predictor score each change on its passage."""
-        text = self.passages.text
+        text, goal = self.passages.text, self._run.goal
         windows = [Span(0, len(text)) if self.short else self.passages.around(one.change.span) for one in suggestions]
         pairs = list(zip(windows, suggestions, strict=True))
         before = [] if self.short else list(dict.fromkeys(window.of(text) for window in windows))
         after = [apply(window.of(text), [one.change.shifted(-window.start)]) for window, one in pairs]
-        margins = {text: -self._need} | dict(zip(before + after, self._run.margins(before + after), strict=True))
+        logits = self._run.scorer.logits([text, *before, *after])
+        rows = dict(zip([text, *before, *after], logits, strict=True))
         for (window, one), passage in zip(pairs, after, strict=True):
+            old, new = rows[window.of(text)], rows[passage]
+            if goal.multilabel and not goal.switch_on and ((new > 0) & (old <= 0)).any():
+                self._swaps.add(one)
             # The whole of a long text shares only part of a passage's gain, and less at a less telling place.
             share = 1 if self.short else 0.7 / (1 + 0.12 * self._place(one))
-            gain = (margins[passage] - margins[window.of(text)]) * share
+            gain = float(goal.margin(new) - goal.margin(old)) * share
             # Where a text has several reasons for its label, taking one away gains little until the others go too.
             hidden = 0.2 * max(self._shifts[one], 0) * (gain > -_MIN_GAIN)
             self._gains[one] = max(gain, min(gain + hidden, 0.9 * self._need))
@@ -199,7 +205,7 @@ class Proposer:
             return 4 * reached - self._doubt(one) - size_cost(self.passages.text, one.change)
 
         unread = [one for one in suggestions if one not in self._strains and self._doubt(one) <= allowed + 1]
-        chosen = _in_turn(unread, merit, 0.7)[:count]
+        chosen = _in_turn(unread, merit, 0.7 if self._run.options.n_edits == 1 else 2.0)[:count]
         strains = self._critic.strains(self.passages, [one.change for one in chosen])
         self._strains.update(zip(chosen, strains, strict=True))
 

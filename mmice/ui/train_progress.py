@@ -48,7 +48,7 @@ def _draw(background: Background, state: State, news: News) -> None:
     with right:
         if news.progress and news.progress.samples:
             st.subheader(t("train.fills"), anchor=False)
-            widgets.show(training.sample_fills(news.progress.samples, t))
+            widgets.show(training.sample_fills(news.progress.samples))
         if news.report:
             st.subheader(t("train.scores"), anchor=False)
             widgets.show(training.scores(news.report, t))

@@ -106,9 +106,8 @@ class Workspace:
         self.contrast, self.saved = saved.contrast, saved
 
     def contrast_for(self, prediction: Prediction) -> str:
-        return (
-            self.contrast if self.contrast and self.contrast in contrasts(prediction) else prediction.default_contrast
-        )
+        wanted = self.contrast or next((one.contrast for one in self.samples if one.text == self.text), None)
+        return wanted if wanted and wanted in contrasts(prediction) else prediction.default_contrast
 
     def arguments(self, prediction: Prediction) -> dict[str, Any]:
         """What `explain` is asked, besides the text."""

@@ -40,9 +40,12 @@ def standing(state: State, news: News, t: Translator) -> Html:
     return stack(status, aside(t("train.carries_on")))
 
 
-def sample_fills(samples: Sequence[SampleFill], t: Translator) -> Html:
-    rows = [[one.label, passage(one.masked, css="small"), row(*map(badge, filter(None, one.fills)))] for one in samples]
-    return table([t("attribution.label"), t("train.passage"), t("train.written")], rows)
+def sample_fills(samples: Sequence[SampleFill]) -> Html:
+    shown = (
+        stack(aside(one.label), passage(one.masked, css="small"), row(*map(badge, filter(None, one.fills))))
+        for one in samples
+    )
+    return stack(*(tag("div", "box", one) for one in shown))
 
 
 def scores(report: Report, t: Translator) -> Html:
