@@ -19,7 +19,7 @@ from benchmarks.figures import header, line, mean_and_interval
 from mmice import Explainer
 from mmice.presets import load_preset
 
-_TEXTS = 8
+_TEXTS = 4
 
 
 def _texts(rows: Sequence[str], length: int) -> list[str]:
