@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mmice.presets import user_presets
+from mmice.presets import resources, user_presets
 from mmice.training.background import Background, News, State
 from mmice.ui import choose, widgets
 from mmice.ui.session import translator
@@ -30,7 +30,7 @@ def _draw(background: Background, state: State, news: News) -> None:
         if state == "done":
             if st.button(t("train.use"), type="primary"):
                 choose.use(ModelChoice(news.name))
-                st.switch_page("pages/1_Explain.py")
+                st.switch_page(resources() / "pages" / "1_Explain.py")
             st.button(t("train.another"), on_click=background.discard)
         elif state in ("running", "stopping"):
             st.button(t("work.stop"), icon=":material/stop:", on_click=background.stop, disabled=state == "stopping")
