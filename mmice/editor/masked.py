@@ -116,7 +116,7 @@ class MaskedEditor(Editor):
         longest = [reach + (self.vocabulary.multilingual and any(one.hidden)) for one in pieces]
         asked = [(at, length) for at in range(len(clozes)) for length in range(1, min(longest[at], 3) + 1)]
         scores = self.log_p([pieces[at].joined([[self.mask_id] * length]) for at, length in asked])
-        found = [fill for (at, _), log_p in zip(asked, scores, strict=True) for fill in self._words(at, log_p, reach)]
+        found = [fill for (at, _), log_p in zip(asked, scores, strict=True) for fill in self._words(at, log_p)]
         if reach < 3:
             return found
         starts = [
@@ -134,10 +134,10 @@ class MaskedEditor(Editor):
         return found + [
             Fill(first.cloze, f"{first.words} {second.words}", first.log_p + second.log_p)
             for (first, _), log_p in zip(starts, scores, strict=True)
-            for second in self._words(first.cloze, log_p, 1)
+            for second in self._words(first.cloze, log_p)
         ]
 
-    def _words(self, cloze: int, log_p: Tensor, reach: int) -> list[Fill]:
+    def _words(self, cloze: int, log_p: Tensor) -> list[Fill]:
         """Real words that take up all of a gap's masks ([masks, columns])."""
         vocabulary = self.vocabulary
         firsts = best(log_p[:1], vocabulary.opens_word, 128 if len(log_p) == 1 else 24)
