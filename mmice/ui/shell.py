@@ -14,11 +14,14 @@ from mmice.views.markup import stylesheet
 
 ICONS = {
     "explain": "swap_horiz",
+    "what-if": "edit_note",
     "attribution": "format_ink_highlighter",
     "search": "account_tree",
     "compare": "balance",
+    "audit": "fact_check",
+    "learn": "school",
     "models": "deployed_code",
-    "train": "school",
+    "train": "model_training",
 }
 _LOGO = Path(__file__).with_name("icon.svg").read_text(encoding="utf-8")
 _STYLE = stylesheet() + Path(__file__).with_name("app.css").read_text(encoding="utf-8")
@@ -43,7 +46,7 @@ def draw() -> None:
 
 
 def _page(script: Path, t: Translator, default: bool) -> st.Page:
-    """`pages/3_Search.py` is at /search, and its name in the menu is the catalogue's `page.search`."""
+    """`pages/4_Search.py` is at /search, and its name in the menu is the catalogue's `page.search`."""
     name = script.stem.partition("_")[2].lower()
     icon = f":material/{ICONS.get(name, 'article')}:"
     return st.Page(script, title=t.name("page", name), icon=icon, url_path=name, default=default)

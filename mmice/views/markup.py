@@ -65,4 +65,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Html:
 
 @cache
 def stylesheet() -> str:
-    return (files("mmice.views") / "style.css").read_text(encoding="utf-8")
+    """style.css, and then the sheets of single pages."""
+    sheets = [file for file in files("mmice.views").iterdir() if file.name.endswith(".css")]
+    sheets.sort(key=lambda file: (file.name != "style.css", file.name))
+    return "".join(file.read_text(encoding="utf-8") for file in sheets)
