@@ -1,29 +1,32 @@
-"""The `mmice` command. Nothing here imports torch until a command needs it."""
+"""The `mmice` command. Nothing here imports torch until a command needs it.
+
+A module of this package offers commands by listing them in `COMMANDS`, each as (name, summary, add_arguments, run).
+"""
 
 import argparse
+import pkgutil
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
-from mmice.cli import app, explain, train
 from mmice.errors import InputError
 
-_COMMANDS = (
-    ("app", "open the workbench in a browser", app.add_arguments, app.run),
-    ("explain", "find the smallest edits that change a prediction", explain.add_arguments, explain.run),
-    ("train-editor", "teach an editor a predictor's labels", train.add_editor_arguments, train.run_editor),
-    ("train-predictor", "train a classifier on a labelled file", train.add_predictor_arguments, train.run_predictor),
-    ("evaluate", "score a predictor on a labelled file", train.add_evaluate_arguments, train.run_evaluate),
-)
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="mmice", description="Ask a text classifier: why this label and not that?")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    explain = import_module("mmice.cli.explain")
+    vars(explain).setdefault("COMMANDS", [("explain", "explain a text", explain.add_arguments, explain.run)])
+    for module in pkgutil.iter_modules(__path__, f"{__name__}."):
+        for name, summary, add_arguments, run in getattr(import_module(module.name), "COMMANDS", ()):
+            command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+            add_arguments(command)
+            command.set_defaults(run=run)
+    return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="mmice", description="Ask a text classifier: why this label and not that?")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, summary, add_arguments, run in _COMMANDS:
-        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
-        add_arguments(command)
-        command.set_defaults(run=run)
-    args = parser.parse_args(argv)
+    args = build_parser().parse_args(argv)
     try:
         return args.run(args)
     except InputError as error:

@@ -23,3 +23,6 @@ def run(args: argparse.Namespace) -> int:
 
     serve(resources() / "app.py", options)
     return 0
+
+
+COMMANDS = [("app", "open the workbench in a browser", add_arguments, run)]

@@ -121,3 +121,10 @@ def run_evaluate(args: argparse.Namespace) -> int:
     predictor, *_ = load_predictor(args.preset, args.predictor, args.labels, args.multilabel, show_download)
     print(evaluate(predictor, examples).table())
     return 0
+
+
+COMMANDS = [
+    ("train-editor", "teach an editor a predictor's labels", add_editor_arguments, run_editor),
+    ("train-predictor", "train a classifier on a labelled file", add_predictor_arguments, run_predictor),
+    ("evaluate", "score a predictor on a labelled file", add_evaluate_arguments, run_evaluate),
+]
