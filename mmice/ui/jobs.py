@@ -76,6 +76,7 @@ class Job(Generic[T]):
             if not isinstance(error, InputError):
                 _log.exception("A job failed")
             # A traceback's frames would keep the models alive for as long as the session.
+            error.__cause__ = error.__context__ = None
             self.error = error.with_traceback(None)
         finally:
             self._finish()

@@ -10,15 +10,24 @@ from mmice.explanation import Explanation
 from mmice.i18n import Translator
 from mmice.ui import widgets
 from mmice.ui.jobs import Busy, Job
-from mmice.ui.session import translator, workspace
-from mmice.ui.shelf import SHELF
+from mmice.ui.session import translator
+from mmice.ui.shelf import SHELF, ModelChoice
 from mmice.views.markup import tag
 
 REFRESH_SECONDS = 0.3
 
 
-def follow(job: Job[Any], doing: str, draw: Callable[[Any], None] | None = None) -> None:
-    """Show progress, and the best result so far with `draw`. The page reruns when the job ends."""
+def follow(
+    job: Job[Any],
+    doing: str,
+    models: ModelChoice,
+    draw: Callable[[Any], None] | None = None,
+    stop: Callable[[], None] | None = None,
+) -> None:
+    """Show progress, and the best result so far with `draw`. The page reruns when the job ends.
+
+    Stop cancels the job or, where other tabs may share it, calls `stop` instead.
+    """
 
     @st.fragment(run_every=REFRESH_SECONDS)
     def refresh() -> None:
@@ -26,17 +35,19 @@ def follow(job: Job[Any], doing: str, draw: Callable[[Any], None] | None = None)
             st.rerun()
         t = translator()
         with st.container(horizontal=True, vertical_alignment="center"):
-            _status(job, doing, t)
-            st.button(t("work.stop"), icon=":material/stop:", on_click=job.cancel, disabled=job.stop.is_set())
+            stopping = job.stop.is_set() and not stop
+            _status(job, f"{t('work.stopping')} " if stopping else "", doing, models, t)
+            if st.button(t("work.stop"), icon=":material/stop:", on_click=stop or job.cancel, disabled=stopping):
+                st.rerun()
         if draw and job.value is not None:
             draw(job.value)
 
     refresh()
 
 
-def _status(job: Job[Any], doing: str, t: Translator) -> None:
+def _status(job: Job[Any], prefix: str, doing: str, models: ModelChoice, t: Translator) -> None:
     # Some models are first fetched in the middle of a search, and report to the job that loaded the others.
-    loading = SHELF.peek(workspace().models)
+    loading = SHELF.peek(models)
     download: Any = loading and loading.progress
     bar = tag("progress", "progress")
     if not job.started:
@@ -47,20 +58,26 @@ def _status(job: Job[Any], doing: str, t: Translator) -> None:
         bar = tag("progress", "progress", value=str(download.done), max=str(download.total))
     elif isinstance(job.value, Explanation):
         doing = t("work.improving" if job.value.edits else "work.tried", count=job.value.calls)
-    if job.stop.is_set():
-        doing = f"{t('work.stopping')} {doing}"
-    widgets.show(tag("div", "status", tag("span", "", doing, role="status"), bar))
+    widgets.show(tag("div", "status", tag("span", "", prefix, doing, role="status"), bar))
 
 
 def setback(job: Job[Any], retry: Callable[[], None]) -> None:
     """Say why a job ended early, and offer to run it again."""
     t = translator()
+    if job.error is None:
+        _offer_retry(t("work.stopped" if job.value is None else "work.stopped_early"), "info", retry, id(job))
+    else:
+        _offer_retry(error_message(job.error, t), "error", retry, id(job))
+
+
+def stopped(retry: Callable[[], None]) -> None:
+    _offer_retry(translator()("work.stopped"), "info", retry, "loading")
+
+
+def _offer_retry(message: str, kind: str, retry: Callable[[], None], key: object) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        if job.error is None:
-            widgets.note(t("work.stopped" if job.value is None else "work.stopped_early"))
-        else:
-            widgets.note(error_message(job.error, t), "error")
-        st.button(t("work.retry"), icon=":material/refresh:", on_click=retry, key=f"retry-{id(job)}")
+        widgets.note(message, kind)
+        st.button(translator()("work.retry"), icon=":material/refresh:", on_click=retry, key=f"retry-{key}")
 
 
 def error_message(error: Exception, t: Translator) -> str:

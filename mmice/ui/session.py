@@ -15,6 +15,12 @@ def workspace() -> Workspace:
     return st.session_state.workspace
 
 
+@st.cache_resource(scope="session", on_release=Workspace.leave, show_spinner=False)
+def watch_for_leaving() -> Workspace:
+    """Stop this tab's work when it disconnects, which is when Streamlit releases a session's resources."""
+    return workspace()
+
+
 def translator() -> Translator:
     return Translator(workspace().language)
 

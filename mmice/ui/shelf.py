@@ -1,9 +1,12 @@
 """The loaded models, which all browser tabs share."""
 
+import gc
 import threading
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from mmice.presets import DEFAULT_PRESET
 from mmice.ui.jobs import Job, JobQueue, Stopped
@@ -39,32 +42,69 @@ def load(choice: ModelChoice, job: "Job[Explainer]") -> "Explainer":
 
 
 class Shelf:
-    """Keeps the `size` most recently used models, loaded or loading, so that memory stays bounded."""
+    """Keeps the `size` most recently used models, so that memory stays bounded.
+
+    A load goes on for as long as any tab waits for it, whatever the other tabs stop or switch to.
+    """
 
     def __init__(self, size: int, loader: "Callable[[ModelChoice, Job[Explainer]], Explainer]" = load) -> None:
         self._size = size
         self._loader = loader
-        self._queue = JobQueue(workers=size, capacity=size)
-        self._jobs: dict[ModelChoice, Job[Explainer]] = {}
-        self._lock = threading.Lock()
+        self._queue = JobQueue(workers=size, capacity=16)
+        self._jobs: dict[ModelChoice, Job[Explainer]] = {}  # least recently used first
+        self._awaited: WeakKeyDictionary[object, Job[Explainer]] = WeakKeyDictionary()
+        self._lock = threading.RLock()
 
-    def get(self, choice: ModelChoice) -> "Job[Explainer]":
-        """The job that loads these models, started now if there is none."""
+    def get(self, choice: ModelChoice, tab: object) -> "Job[Explainer]":
+        """The job that loads these models, started now if there is none. A tab waits for one load at a time."""
         with self._lock:
-            known = self._jobs.pop(choice, None)
-            while len(self._jobs) >= self._size:
-                # A mistyped name should not cost another tab its models, so failed loads go first.
-                self._jobs.pop(min(self._jobs, key=lambda old: self._jobs[old].error is None)).cancel()
-            self._jobs[choice] = known or self._queue.submit(lambda job: self._loader(choice, job))
-            return self._jobs[choice]
+            job = self.peek(choice)
+            if job is None or (job.done and job.value is None and job.error is None):
+                job = self._jobs[choice] = self._queue.submit(partial(self._load, choice))
+            if not job.done and self._awaited.get(tab) is not job:
+                self.leave(tab)
+                self._awaited[tab] = job
+            return job
+
+    def leave(self, tab: object) -> None:
+        """The tab no longer waits. Its load stops, unless another tab waits for the same."""
+        with self._lock:
+            job = self._awaited.pop(tab, None)
+            if job and not job.done and job not in self._awaited.values():
+                job.cancel()
 
     def peek(self, choice: ModelChoice) -> "Job[Explainer] | None":
-        return self._jobs.get(choice)
+        """The job for these models, if there is one. Asking counts as using them."""
+        with self._lock:
+            if job := self._jobs.pop(choice, None):
+                self._jobs[choice] = job
+            return job
 
     def forget(self, choice: ModelChoice) -> None:
-        """Have the next `get` load them afresh."""
+        """Have the next `get` load them afresh, unless they are only now being loaded."""
         with self._lock:
-            self._jobs.pop(choice, None)
+            if choice in self._jobs and self._jobs[choice].done:
+                del self._jobs[choice]
+
+    def _load(self, choice: ModelChoice, job: "Job[Explainer]") -> "Explainer":
+        self._keep(self._size - 1)
+        loaded = self._loader(choice, job)
+        self._keep(self._size - 1)  # another load may have ended meanwhile
+        self.peek(choice)
+        return loaded
+
+    def _keep(self, count: int) -> None:
+        with self._lock:
+            self._awaited = WeakKeyDictionary({tab: job for tab, job in self._awaited.items() if not job.done})
+            # A mistyped name should not cost another tab its models, so failed loads go first.
+            ended = sorted(
+                (choice for choice, job in self._jobs.items() if job.done),
+                key=lambda choice: self._jobs[choice].value is not None,
+            )
+            for choice in ended[: max(len(ended) - count, 0)]:
+                del self._jobs[choice]
+        # Models refer to themselves through their hooks, and Python may wait long before it looks for such cycles.
+        gc.collect()
 
 
 SHELF = Shelf(size=2)

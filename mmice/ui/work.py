@@ -17,8 +17,8 @@ from mmice.explanation import Explanation, Prediction
 from mmice.presets import CARD_FILE, model_in
 from mmice.ui import progress, widgets
 from mmice.ui.jobs import Job, JobQueue
-from mmice.ui.session import translator, workspace
-from mmice.ui.shelf import SHELF
+from mmice.ui.session import translator, watch_for_leaving, workspace
+from mmice.ui.shelf import SHELF, ModelChoice
 from mmice.views.models import Description
 
 if TYPE_CHECKING:
@@ -27,25 +27,29 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Curve = list[tuple[float, float]]
 
-# Two workers, so that one tab's long search does not hold up everyone's quick questions.
-QUEUE = JobQueue(workers=2, capacity=16)
+# Searches have a queue of their own, so that they never hold up anyone's quick questions.
+SEARCHES = JobQueue(workers=2, capacity=16)
+QUICK = JobQueue(workers=1, capacity=16)
 # Work that ends this soon is drawn at once, with no flash of a progress bar.
 PATIENCE_SECONDS = 0.2
 
 
-def _explainer() -> "Explainer":
-    """The chosen models, loaded."""
-    t, choice = translator(), workspace().models
-    job = SHELF.get(choice)
-    if job.value is None:
-        if not job.done:
-            progress.follow(job, t("work.loading"))
-        elif isinstance(job.error, KindNeeded):
-            _ask_kind()
-        else:
-            progress.setback(job, partial(SHELF.forget, choice))
+def _explainer(choice: ModelChoice) -> "Explainer":
+    """Those models, loaded."""
+    t, space = translator(), workspace()
+    if space.given_up == choice:
+        progress.stopped(retry)
         st.stop()
-    return job.value
+    job = SHELF.get(choice, space.results)
+    if not job.done:
+        progress.follow(job, t("work.loading"), choice, stop=partial(space.give_up, choice))
+    elif job.value is not None:
+        return job.value
+    elif isinstance(job.error, KindNeeded) and choice == space.models:
+        _ask_kind()
+    else:
+        progress.setback(job, partial(SHELF.forget, choice))
+    st.stop()
 
 
 def _ask_kind() -> None:
@@ -61,19 +65,31 @@ def _ask_kind() -> None:
 
 
 def result(
-    kind: str, question: Hashable, work: "Callable[[Explainer, Job[T]], T]", draw: Callable[[T], None] | None = None
+    kind: str,
+    question: Hashable,
+    work: "Callable[[Explainer, Job[T]], T]",
+    draw: Callable[[T], None] | None = None,
+    *,
+    models: ModelChoice | None = None,
+    quick: bool = False,
 ) -> T:
-    """Run `work` once for this question, text and models. `draw` shows what it publishes on the way."""
+    """Run `work` once for this question, text and models (default: those in use).
+
+    `draw` shows what it publishes on the way. `quick` is for a few calls to the predictor, and no editor.
+    """
     space = workspace()
+    choice = models or space.models
 
     def start() -> Job[T]:
-        job = QUEUE.submit(partial(work, _explainer()))
+        watch_for_leaving()
+        job = (QUICK if quick else SEARCHES).submit(partial(work, _explainer(choice)))
         job.wait(PATIENCE_SECONDS)
         return job
 
-    job = space.results.get(kind, (space.models, space.text, question), start)
+    SHELF.peek(choice)  # models whose results are on screen are the last to be put away
+    job = space.results.get(kind, (choice, space.text, question), start)
     if not job.done:
-        progress.follow(job, translator()(f"work.{kind}"), draw)
+        progress.follow(job, translator()(f"work.{kind}"), choice, draw)
         st.stop()
     if job.incomplete:
         progress.setback(job, retry)
@@ -83,16 +99,18 @@ def result(
 
 
 def retry() -> None:
-    workspace().results.drop(lambda job: job.incomplete)
+    space = workspace()
+    space.given_up = None
+    space.results.drop(lambda job: job.incomplete)
 
 
 def prediction() -> Prediction:
     text = workspace().text
     if not text.strip():
         widgets.note(translator()("question.empty"))
-        SHELF.get(workspace().models)  # they can load while the user types
+        SHELF.get(workspace().models, workspace().results)  # they can load while the user types
         st.stop()
-    return result("predict", None, lambda models, _: models.predict(text))
+    return result("predict", None, lambda models, _: models.predict(text), quick=True)
 
 
 def explanation(predicted: Prediction, draw: Callable[[Explanation], None] | None = None) -> Explanation:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mmice.errors import InputError
-from mmice.explanation import Explanation, Prediction
+from mmice.explanation import Edit, Explanation, Prediction
 from mmice.presets import Preset, Sample, load_preset, preset_folders
 from mmice.settings import DEFAULT_SEARCH, GuidedSettings, ThesisSettings
 from mmice.ui.jobs import Job
-from mmice.ui.shelf import ModelChoice
+from mmice.ui.shelf import SHELF, ModelChoice
 from mmice.views.edits import CLEAR, FIRM
 
 ANY_FLIP = 0.5
@@ -65,6 +65,8 @@ class Workspace:
     thesis: ThesisSettings = ThesisSettings()
     guided: GuidedSettings = GuidedSettings()
     saved: Explanation | None = None  # an opened file, shown in place of a search
+    tried: Edit | None = None  # the edit that was sent to the What-if page
+    given_up: ModelChoice | None = None  # models whose loading the user stopped
     accepted_notice: bool = False
     results: Results = field(default_factory=Results)
 
@@ -91,12 +93,22 @@ class Workspace:
             return
         own_text = self.text.strip() and all(sample.text != self.text for sample in self.samples)
         if fields.keys() & {"text", "models"}:
-            self.contrast = None
+            self.contrast = self.tried = self.given_up = None
         self.saved = None
         self.results.drop(lambda job: not job.done)
         vars(self).update(fields)
         if "models" in fields and not own_text:
             self.text = self._first_sample()
+
+    def give_up(self, choice: ModelChoice) -> None:
+        """Stop waiting for those models to load."""
+        self.given_up = choice
+        SHELF.leave(self.results)
+
+    def leave(self) -> None:
+        """The tab was closed or reloaded, so its unfinished work would only hold up the others."""
+        self.results.drop(lambda job: not job.done)
+        SHELF.leave(self.results)
 
     def open(self, saved: Explanation) -> None:
         """Show a saved explanation, and take over its question for when it is closed."""
