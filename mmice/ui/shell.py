@@ -25,6 +25,7 @@ ICONS = {
 }
 _LOGO = Path(__file__).with_name("icon.svg").read_text(encoding="utf-8")
 _STYLE = stylesheet() + Path(__file__).with_name("app.css").read_text(encoding="utf-8")
+_PRESENTATION = Path(__file__).with_name("presentation.css").read_text(encoding="utf-8")
 
 private_logger("streamlit.error_util")
 
@@ -34,7 +35,7 @@ def draw() -> None:
     # Before the navigation, or the browser would fetch the page's icon from Google for its tab.
     st.set_page_config(page_icon=_LOGO, layout="wide")
     scripts = sorted((resources() / "pages").glob("[0-9]*_*.py"))
-    page = st.navigation([_page(script, t, default=script == scripts[0]) for script in scripts])
+    page = st.navigation([_page(script, t, default=script == scripts[0]) for script in scripts], expanded=True)
     st.set_page_config(page_title=f"{page.title} · MMiCE")
     st.html(f"<style>{_STYLE} :root {{ --choose-file: '{t('files.choose')}'; }}</style>")
     st.logo(_LOGO, size="large")
@@ -42,6 +43,9 @@ def draw() -> None:
         choose.preset_picker("preset")
         files.opener()
         _language_switch(t)
+        st.toggle(t("presentation.switch"), key=widgets.PRESENTING, help=t("presentation.help"))
+    if widgets.presenting():
+        st.html(f"<style>{_PRESENTATION}</style>")
     page.run()
 
 

@@ -6,12 +6,28 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from mmice.ui.session import translator
-from mmice.views import markup
+from mmice.views import markup, slurs
+
+PRESENTING = "presenting"  # the key of the sidebar's switch
+_CHART_ZOOM = 1.3
+
+
+def presenting() -> bool:
+    return bool(st.session_state.get(PRESENTING))
+
+
+def masked(text: str) -> str:
+    """Plain text with its slurs masked in presentation mode, at the same length. `show` and `chart` need no help."""
+    return slurs.mask_text(text) if presenting() else text
+
+
+def masked_html(html: markup.Html) -> markup.Html:
+    return slurs.mask_html(html) if presenting() else html
 
 
 def show(content: str) -> None:
     """Show a view's HTML. A plain string is escaped."""
-    st.html(markup.tag("div", "", content))
+    st.html(masked_html(markup.tag("div", "", content)))
 
 
 def note(text: str, kind: str = "info") -> None:
@@ -23,6 +39,11 @@ def aside(text: str) -> None:
 
 
 def chart(figure: go.Figure, description: str, key: str) -> None:
+    if presenting():
+        figure = go.Figure(slurs.mask_chart(figure.to_dict()))
+        font = {"size": 14 * _CHART_ZOOM}
+        figure.update_xaxes(tickfont=font, title_font=font).update_yaxes(tickfont=font, title_font=font)
+        figure.update_layout(font=font, legend_font=font, height=(figure.layout.height or 400) * _CHART_ZOOM)
     # The toolbar links to Plotly's own site.
     st.plotly_chart(figure, config={"displayModeBar": False}, alt=description, key=key)
 
