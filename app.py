@@ -3,11 +3,13 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from mmice.ui import shell
+from mmice.logs import withhold_error_messages
+from mmice.ui import door, shell
 from mmice.ui.launch import open_browser
-from mmice.ui.privacy import SameOriginOnly
+from mmice.ui.privacy import SameOriginOnly, keep_uploads_in_memory
+
+withhold_error_messages()
+keep_uploads_in_memory()
 
 # Given a function, Streamlit leaves pages/ to st.navigation, so deep links work on a cold server.
-app = st.App(
-    shell.draw, lifespan=open_browser, middleware=[Middleware(SameOriginOnly)], on_script_error=shell.apologise
-)
+app = st.App(door.draw, lifespan=open_browser, middleware=[Middleware(SameOriginOnly)], on_script_error=shell.apologise)

@@ -5,13 +5,23 @@ from typing import TYPE_CHECKING
 
 from mmice.errors import InputError
 from mmice.explanation import Edit, Explanation
-from mmice.settings import GuidedSettings, ThesisSettings
-from mmice.text import Change
+from mmice.settings import Fixed, GuidedSettings, ThesisSettings
+from mmice.text import Change, Span
 
 if TYPE_CHECKING:
     from mmice.explainer import Explainer
 
-__all__ = ["Change", "Edit", "Explainer", "Explanation", "GuidedSettings", "InputError", "ThesisSettings"]
+__all__ = [
+    "Change",
+    "Edit",
+    "Explainer",
+    "Explanation",
+    "Fixed",
+    "GuidedSettings",
+    "InputError",
+    "Span",
+    "ThesisSettings",
+]
 
 # The Hugging Face libraries read these when imported. Left alone, they report usage to the hub.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

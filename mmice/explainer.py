@@ -1,7 +1,7 @@
 """The library's front door: load models, then predict, attribute, explain and compare."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
@@ -10,6 +10,7 @@ from torch import Tensor
 
 from mmice.attribution import Attribution
 from mmice.checkpoint import Checkpoint
+from mmice.constraints import Constraints
 from mmice.errors import InputError
 from mmice.explanation import Edit, Explanation, Models, Outcome, Prediction, Scores
 from mmice.hub import OnDownload
@@ -18,6 +19,7 @@ from mmice.metrics.embedding import Embedder
 from mmice.metrics.minimality import Ruler, levenshtein, reference_sample, word_levenshtein
 from mmice.predictor.attribute import attribute
 from mmice.predictor.base import Predictor, label_index, prediction, probabilities
+from mmice.predictor.function import Function, FunctionPredictor
 from mmice.predictor.goal import Goal
 from mmice.predictor.loading import load_predictor
 from mmice.presets import Preset, model_in
@@ -30,14 +32,16 @@ from mmice.settings import (
     METRICS,
     SEARCHES,
     SETTINGS,
+    Fixed,
     GuidedSettings,
     Options,
     ThesisSettings,
     check_choice,
+    check_threshold,
     default_attribution,
 )
 from mmice.text import Span, apply, check_text, without
-from mmice.workshop import Workshop
+from mmice.workshop import Tools, Workshop
 
 REMOVAL_RATES = (0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.55)
 POOL_SIZE = 12  # flipping candidates scored from each search, besides its edits
@@ -56,13 +60,15 @@ class Explainer:
     embedder: Embedder | None = None
     reference: Tensor | None = None
     reference_texts: int = 0
+    thresholds: tuple[float | None, ...] = ()  # as deployed, for each label; empty where none is set
+    fixed: Fixed | None = None
 
     @classmethod
     def load(
         cls,
         preset: str | Path | None = None,
         *,
-        predictor: str | Path | None = None,
+        predictor: str | Path | Function | None = None,
         editor: str | Path | None = None,
         language: str | None = None,
         labels: Sequence[str] | None = None,
@@ -70,17 +76,45 @@ class Explainer:
         fluency: str | Path | None = None,
         on_download: OnDownload | None = None,
     ) -> "Explainer":
-        """Load a preset by name or folder, or a predictor by hub name or folder. The default is `reviews`."""
+        """Load a preset by name or folder (default: `reviews`), or a predictor: a hub name, folder or function."""
         if language:
             check_language(language)
-        classifier, _, chosen = load_predictor(preset, predictor, labels, multilabel, on_download)
+        if preset and predictor:
+            raise InputError("Name a preset or a predictor, not both.")
+        classifier: Predictor
+        if callable(predictor):
+            classifier, chosen = FunctionPredictor(predictor, labels, multilabel), None
+        else:
+            classifier, _, chosen = load_predictor(preset, predictor, labels, multilabel, on_download)
         own_editor = chosen.locate(chosen.editor) if chosen and chosen.editor else None
         named = model_in(editor, "editor") if editor else own_editor
         workshop = Workshop(named, bool(editor), str(fluency) if fluency else None, on_download)
         explainer = cls(classifier, workshop, chosen, language)
         if chosen or editor or language:  # otherwise the first text decides which editor to fetch
             workshop.tools(explainer._usual_language)
+        if chosen and chosen.thresholds:  # by place, since the labels may have been given other names
+            names = dict(zip(chosen.labels or classifier.labels, classifier.labels, strict=False))
+            return explainer.with_thresholds({names.get(name, name): one for name, one in chosen.thresholds.items()})
         return explainer
+
+    def with_thresholds(self, thresholds: Mapping[str, float | None]) -> "Explainer":
+        """The same models, answering as they are deployed: a label is given above its threshold. None unsets one."""
+        row = list(self.thresholds or [None] * len(self.labels))
+        for label, threshold in thresholds.items():
+            if threshold is not None:
+                check_threshold(threshold)
+            row[label_index(self.labels, label)] = threshold
+        return replace(self, thresholds=tuple(row) if any(row) else ())
+
+    def given(self, fixed: Fixed | str | None) -> "Explainer":
+        """The same models, reading each text with a part that is never edited. Options become the labels."""
+        if fixed is None:
+            return self
+        if self.fixed:
+            raise InputError("This explainer already has a fixed part. Start from the one that was loaded.")
+        fixed = Fixed(fixed) if isinstance(fixed, str) else fixed
+        thresholds = () if fixed.options else self.thresholds
+        return replace(self, predictor=self.predictor.given(fixed), fixed=fixed, thresholds=thresholds)
 
     def with_reference(
         self, texts: Sequence[str] = (), embedder: str | Path | None = None, on_download: OnDownload | None = None
@@ -124,14 +158,43 @@ class Explainer:
             self.predictor.max_tokens,
             self.embedder.info if self.embedder else None,
             self.reference_texts,
+            self.fixed,
+            self.predictor.has_gradients,
         )
+
+    def tools_for(self, text: str) -> Tools:
+        """The editor and fluency model for the text's language."""
+        return self.workshop.tools(self._language_of(text))
+
+    def embedder_for(self, text: str) -> Embedder:
+        return self.embedder or Embedder.of(self.tools_for(text).editor)
 
     def _ruler(self, text: str, read: Span, language: str) -> Ruler:
         return Ruler(text, read.end, self.embedder or Embedder.of(self.workshop.tools(language).editor), self.reference)
 
     def predict(self, text: str) -> Prediction:
+        return self.predict_all([text])[0]
+
+    def predict_all(self, texts: Sequence[str]) -> list[Prediction]:
+        for text in texts:
+            check_text(text)
+        rows = zip(texts, self.predictor.logits(texts), strict=True)
+        return [prediction(self.predictor, text, logits, self.thresholds) for text, logits in rows]
+
+    def scores(self, text: str, edited: Sequence[str]) -> list[Scores]:
+        """How far each edited text lies from the original, and how it reads."""
         check_text(text)
-        return prediction(self.predictor, text, self.predictor.logits([text])[0])
+        read, language = self.predictor.read(text), self._language_of(text)
+        return self._scores(text, edited, read, language, self._ruler(text, read, language))[1]
+
+    def _scores(
+        self, text: str, edited: Sequence[str], read: Span, language: str, ruler: Ruler
+    ) -> tuple[float, list[Scores]]:
+        """The original's perplexity, and each edit's scores."""
+        parts = [one[: len(one) - (len(text) - read.end)] for one in (text, *edited)]
+        perplexity, *perplexities = self.workshop.tools(language).fluency.perplexities(parts)
+        rows = zip(edited, ruler.cosine(edited), ruler.mauve(edited), perplexities, strict=True)
+        return perplexity, [Scores(levenshtein(text, one), word_levenshtein(text, one), *rest) for one, *rest in rows]
 
     def attributions(
         self, text: str, label: str | None = None, methods: Sequence[str] = ("normal", "inverse"), seed: int = 0
@@ -165,7 +228,13 @@ class Explainer:
         attribution: str | None = None,
         metric: str = "levenshtein",
         n_edits: int = 1,
+        lock: Sequence[str | Span] = (),
+        lock_patterns: Sequence[str] = (),
+        only: Sequence[str | Span] = (),
+        ban: Sequence[str] = (),
+        unlike: Sequence[Edit] = (),
         threshold: float | None = None,
+        hold_others: bool = False,
         seed: int = 0,
         settings: ThesisSettings | GuidedSettings | None = None,
         max_calls: int | None = None,
@@ -177,7 +246,10 @@ class Explainer:
 
         `on_update` gets the result so far after each level. A budget, or setting `stop`, returns the best so far.
         """
+        check_text(text)
         check_choice("search", search, SEARCHES)
+        if any(apply(text, edit.changes) != edit.text for edit in unlike):
+            raise InputError("The edits to differ from are of another text. Pass edits of this one.")
         settings = settings or SETTINGS[search]()
         options = Options(
             search,
@@ -190,18 +262,19 @@ class Explainer:
             max_seconds,
             thesis=settings if isinstance(settings, ThesisSettings) else None,
             guided=settings if isinstance(settings, GuidedSettings) else None,
+            constraints=Constraints.of(text, lock, lock_patterns, only, ban, [edit.changes for edit in unlike]),
+            hold_others=hold_others,
         )
         return self._explain(text, contrast, options, on_update, stop)
 
     def _explain(
         self, text: str, contrast: str | None, options: Options, on_update: OnUpdate | None, stop: Event | None
     ) -> Explanation:
-        check_text(text)
         language = self._language_of(text)
         tools = self.workshop.tools(language)
         scorer = Scorer(self.predictor, options, stop)
-        predicted = prediction(self.predictor, text, scorer.alone(text))
-        goal = Goal.of(predicted, contrast, options.threshold)
+        predicted = prediction(self.predictor, text, scorer.alone(text), self.thresholds)
+        goal = Goal.of(predicted, contrast, options.threshold, options.hold_others)
         ruler = self._ruler(text, predicted.read, language)
         run = Run(text, predicted.read, goal, options, scorer, tools.editor, tools.fluency, ruler)
 
@@ -247,11 +320,13 @@ class Explainer:
                 f"This explanation was made with other weights ({explanation.models.predictor.name}) than those "
                 f"loaded ({self.predictor.info.name}). Load that model, or explain the text again."
             )
+        if (explanation.models.fixed, explanation.prediction.thresholds) != (self.fixed, self.thresholds):
+            raise InputError("This explanation was made with other thresholds or another fixed part. Explain it again.")
 
     def _pooled(self, explanation: Explanation, searches: Sequence[Explanation]) -> Explanation:
         self._check_own(explanation)
-        text, language = explanation.text, explanation.models.language
-        goal = Goal.of(explanation.prediction, explanation.contrast, explanation.options.threshold)
+        text, language, options = explanation.text, explanation.models.language, explanation.options
+        goal = Goal.of(explanation.prediction, explanation.contrast, options.threshold, options.hold_others)
         pool = {edit.text: edit for one in reversed(searches) for edit in one.edits}
         for one in searches:
             levels = (level for round_ in one.trace for level in round_.levels)
@@ -264,20 +339,9 @@ class Explainer:
                     pool[edited] = Edit(edited, candidate.changes, row, float(goal.margin(logits)), candidate.distance)
         texts, read = [edited for edited, edit in pool.items() if edit.margin > 0], explanation.prediction.read
         ruler = self._ruler(text, read, language)
-        parts = [one[: len(one) - (len(text) - read.end)] for one in (text, *texts)]
-        perplexity, *perplexities = self.workshop.tools(language).fluency.perplexities(parts)
-        rows = zip(
-            texts,
-            ruler.distances(explanation.options.metric, texts),
-            ruler.cosine(texts),
-            ruler.mauve(texts),
-            perplexities,
-            strict=True,
-        )
-        scored = {}
-        for edited, distance, cosine, mauve, fluency in rows:
-            scores = Scores(levenshtein(text, edited), word_levenshtein(text, edited), cosine, mauve, fluency)
-            scored[edited] = replace(pool[edited], distance=distance, scores=scores)
+        perplexity, scores = self._scores(text, texts, read, language, ruler)
+        rows = zip(texts, ruler.distances(options.metric, texts), scores, strict=True)
+        scored = {edited: replace(pool[edited], distance=distance, scores=one) for edited, distance, one in rows}
         return replace(
             explanation,
             edits=tuple(scored[edit.text] for edit in explanation.edits),

@@ -1,18 +1,19 @@
 """Results and their trace. They save, load and render without the models."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Literal
 
+from mmice.constraints import Constraints
 from mmice.errors import InputError
-from mmice.settings import Options
+from mmice.settings import Fixed, Options
 from mmice.text import Change, Span, apply
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 added constraints, deployed thresholds and fixed parts; their defaults read format 1
 
 Outcome = Literal["running", "found", "exhausted", "nothing_to_edit", "budget", "stopped"]
 REASONS: dict[Outcome, str] = {
@@ -40,9 +41,11 @@ class Models:
     editor: ModelInfo
     fluency: ModelInfo
     language: str
-    max_tokens: int  # how much of a text the predictor reads
+    max_tokens: int  # how much of a text the predictor reads; 0 for a function, which is given all of it
     embedder: ModelInfo | None = None  # for cosine and MAUVE, where it is not the editor
     reference_texts: int = 0  # the size of MAUVE's domain corpus; 0 compares with the original
+    fixed: Fixed | None = None
+    gradients: bool = True  # otherwise attribution comes from removing words
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Prediction:
     multilabel: bool
     probabilities: tuple[float, ...]
     read: Span  # what the predictor reads of the text; the rest is never edited
+    thresholds: tuple[float | None, ...] = ()  # as deployed, for each label; empty where none is set
 
     def ranked(self) -> list[str]:
         """The labels, most probable first."""
@@ -59,13 +63,32 @@ class Prediction:
     def probability(self, label: str) -> float:
         return self.probabilities[self.labels.index(label)]
 
+    def threshold(self, label: str) -> float | None:
+        return self.thresholds[self.labels.index(label)] if self.thresholds else None
+
+    def given(self) -> list[str]:
+        """The model's answer, most probable first.
+
+        Of classes, the most probable one that passes its threshold wins, or else the most probable that has none.
+        """
+        ranked = self.ranked()
+        if self.multilabel:
+            return [label for label in ranked if self.says(label)]
+        if not self.thresholds:
+            return ranked[:1]
+        passing = [label for label in ranked if self.probability(label) > (self.threshold(label) or 1)]
+        return (passing or [label for label in ranked if not self.threshold(label)])[:1]
+
     def says(self, label: str) -> bool:
-        return self.probability(label) > 0.5 if self.multilabel else label == self.ranked()[0]
+        return self.probability(label) > (self.threshold(label) or 0.5) if self.multilabel else label in self.given()
 
     @property
     def default_contrast(self) -> str:
-        """The runner-up class, or the most probable of several labels."""
-        return self.ranked()[0 if self.multilabel else 1]
+        """The runner-up class, or the most probable of several labels: of those that are on, if any is."""
+        given = self.given()
+        if self.multilabel:
+            return (given or self.ranked())[0]
+        return next(label for label in self.ranked() if label not in given)
 
 
 @dataclass(frozen=True)
@@ -150,7 +173,16 @@ class Explanation:
     @property
     def reason(self) -> str | None:
         """Why there is no edit, and what to try."""
-        return None if self.edits else REASONS[self.outcome]
+        if self.edits:
+            return None
+        steered = self.options.hold_others or self.options.constraints != Constraints()
+        return REASONS[self.outcome] + (" Fewer locks, bans or held labels may allow one." if steered else "")
+
+    def moved(self, edit: Edit) -> list[str]:
+        """The labels of a multilabel predictor, besides the contrast, that the edit switches on or off."""
+        before, after = self.prediction, replace(self.prediction, probabilities=edit.probabilities)
+        others = (label for label in before.labels if label != self.contrast and before.multilabel)
+        return [label for label in others if before.says(label) != after.says(label)]
 
     def best(self, metric: str) -> Edit | None:
         """The pool's nearest edit under a metric, with ties going to the fewest characters changed."""
@@ -177,7 +209,7 @@ class Explanation:
             raise InputError(f"This explanation has format {version}, from a newer version. Update mmice to open it.")
         if not result._is_consistent():
             raise InputError(_DAMAGED)
-        return result
+        return replace(result, format_version=FORMAT_VERSION)
 
     def _is_consistent(self) -> bool:
         labels = self.prediction.labels
@@ -186,6 +218,8 @@ class Explanation:
         scored: list[Prediction | Edit | Candidate] = [self.prediction, *edits, *candidates]
         return (
             self.contrast in labels
+            and len(self.prediction.thresholds) in (0, len(labels))
+            and all(one is None or 0 < one < 1 for one in self.prediction.thresholds)
             and all(len(one.probabilities) == len(labels) for one in scored)
             and all(0 <= probability <= 1 for one in scored for probability in one.probabilities)
             and all(apply(self.text, edit.changes) == edit.text for edit in edits)

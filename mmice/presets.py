@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from mmice.errors import InputError
 
 DEFAULT_PRESET = "reviews"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 added thresholds
 DESCRIPTION_FILE = "preset.json"
 CARD_FILE = "README.md"
 
@@ -36,6 +36,7 @@ class Preset:
     description: dict[str, str] = field(default_factory=dict)
     notice: dict[str, str] = field(default_factory=dict)  # to be shown wherever the preset is used
     sensitive: bool = False  # its samples and edits may be hateful
+    thresholds: dict[str, float] = field(default_factory=dict)  # at which the predictor is deployed, by label
 
     @property
     def name(self) -> str:
@@ -82,14 +83,15 @@ def data_folder() -> Path:
     return Path(environ.get("MMICE_HOME") or platformdirs.user_data_path("mmice", appauthor=False))
 
 
-def user_presets() -> Path:
-    return data_folder() / "presets"
+def user_presets(home: Path | None = None) -> Path:
+    """`home` stands in for the data folder where each visitor has their own."""
+    return (home or data_folder()) / "presets"
 
 
-def preset_folders() -> dict[str, Path]:
+def preset_folders(home: Path | None = None) -> dict[str, Path]:
     """By name: the default, the other bundled presets, then the user's own."""
     found: dict[str, Path] = {DEFAULT_PRESET: resources() / "models" / DEFAULT_PRESET}
-    for root in (resources() / "models", user_presets()):
+    for root in (resources() / "models", user_presets(home)):
         for path in sorted(root.glob(f"[!.]*/{DESCRIPTION_FILE}")):
             found.setdefault(path.parent.name, path.parent)
     return found
@@ -105,9 +107,9 @@ def model_in(name: str | Path, role: str) -> str:
     return preset.locate(getattr(preset, role))
 
 
-def load_preset(name: str | Path) -> Preset:
+def load_preset(name: str | Path, home: Path | None = None) -> Preset:
     """A preset by name or folder."""
-    known = preset_folders()
+    known = preset_folders(home)
     folder = known.get(name) if isinstance(name, str) else None
     folder = folder or Path(name).expanduser().resolve()
     path = folder / DESCRIPTION_FILE

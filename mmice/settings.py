@@ -2,18 +2,26 @@
 
 from dataclasses import dataclass, fields
 
+from mmice.constraints import Constraints
 from mmice.errors import InputError
+from mmice.text import check_text
 
 SEARCHES = ("guided", "thesis")
 DEFAULT_SEARCH = "guided"
 METRICS = ("levenshtein", "cosine", "mauve")
 ATTRIBUTIONS = ("normal", "inverse", "combined", "normal-integrated", "inverse-integrated", "normal-l1", "random")
 MAX_EDITS = 20
+MAX_OPTIONS = 20
 
 
 def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise InputError(f"There is no {name} {value!r}. Choose one of: {', '.join(choices)}.")
+
+
+def check_threshold(threshold: object) -> None:
+    if not (isinstance(threshold, int | float) and 0 < threshold < 1):
+        raise InputError(f"A threshold is a probability between 0 and 1, such as 0.9, not {threshold}.")
 
 
 def default_attribution(thesis: bool, multilabel: bool) -> str:
@@ -64,6 +72,24 @@ SETTINGS: dict[str, type[ThesisSettings | GuidedSettings]] = {"guided": GuidedSe
 
 
 @dataclass(frozen=True)
+class Fixed:
+    """The part of an input that is never edited: a pair's other text, or a question with its options."""
+
+    text: str
+    options: tuple[str, ...] = ()
+    first: bool = False  # it goes before the editable text
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "options", tuple(self.options))
+        if self.options and not 2 <= len(set(self.options)) == len(self.options) <= MAX_OPTIONS:
+            raise InputError(f"A question needs from 2 to {MAX_OPTIONS} options, all different.")
+        for part in (self.text, *self.options):
+            if not (isinstance(part, str) and part.strip()):
+                raise InputError("The fixed text, or one of the options, is empty. Write it in.")
+            check_text(part)
+
+
+@dataclass(frozen=True)
 class Options:
     """Everything, besides the text, contrast and models, that decides which edits come back."""
 
@@ -77,6 +103,8 @@ class Options:
     max_seconds: float | None
     thesis: ThesisSettings | None = None
     guided: GuidedSettings | None = None
+    constraints: Constraints = Constraints()
+    hold_others: bool = False
 
     def __post_init__(self) -> None:
         check_choice("search", self.search, SEARCHES)
@@ -86,8 +114,8 @@ class Options:
             raise InputError(f"n_edits must be a whole number from 1 to {MAX_EDITS}, not {self.n_edits!r}.")
         if not (isinstance(self.seed, int) and 0 <= self.seed < 2**63):
             raise InputError(f"The seed must be a whole number, 0 or more, not {self.seed!r}.")
-        if self.threshold is not None and not 0 < self.threshold < 1:
-            raise InputError(f"The threshold is a probability between 0 and 1, such as 0.9, not {self.threshold}.")
+        if self.threshold is not None:
+            check_threshold(self.threshold)
         for name, limit in (("max_calls", self.max_calls), ("max_seconds", self.max_seconds)):
             if limit is not None and not limit > 0:
                 raise InputError(f"{name} must be above 0, not {limit}.")

@@ -37,7 +37,9 @@ def tokenizer(languages=("en",), sentinel=None, limit=64):
     backend = Tokenizer(models.Unigram(pieces, unk_id=2))
     backend.pre_tokenizer, backend.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
     backend.post_processor = processors.TemplateProcessing(
-        single="$A </s>" if sentinel else "<s> $A </s>", special_tokens=[("<s>", 3), ("</s>", 1)]
+        single="$A </s>" if sentinel else "<s> $A </s>",
+        pair="<s> $A </s> $B:1 </s>:1",
+        special_tokens=[("<s>", 3), ("</s>", 1)],
     )
     names = dict(zip(("pad_token", "eos_token", "unk_token", "bos_token", "mask_token"), SPECIAL, strict=True))
     if sentinel:

@@ -8,11 +8,16 @@ from contextlib import contextmanager
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
+from mmice.errors import InputError
+from mmice.settings import Fixed
+
 if TYPE_CHECKING:
+    from mmice.choice import ModelChoice
     from mmice.hub import Download
 
 
-def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+def add_model_arguments(parser: argparse.ArgumentParser, deployed: bool = True) -> None:
+    """With `deployed`, also a function, thresholds and a fixed part, all of which `chosen_models` reads."""
     group = parser.add_argument_group("models")
     either = group.add_mutually_exclusive_group()
     either.add_argument("--preset", help="a preset's name or folder (default: reviews)")
@@ -23,6 +28,39 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     kind = group.add_mutually_exclusive_group()
     kind.add_argument("--multilabel", action="store_const", const=True, help="a text can have several labels")
     kind.add_argument("--multiclass", action="store_const", const=False, dest="multilabel", help="it has exactly one")
+    if deployed:
+        either.add_argument("--function", metavar="FILE.py:NAME", help="a function from texts to probabilities")
+        group.add_argument("--deployed", action="append", default=[], metavar="LABEL=P", help="a label's threshold")
+        group.add_argument("--fixed", metavar="TEXT", help="a pair's other text, or a question; it is never edited")
+        group.add_argument("--fixed-first", action="store_true", help="the fixed text goes before the editable one")
+        group.add_argument("--options", nargs="+", default=[], metavar="OPTION", help="answers to the fixed question")
+
+
+def _threshold(pair: str) -> tuple[str, float]:
+    label, _, threshold = pair.rpartition("=")
+    try:
+        return label, float(threshold.replace(",", "."))
+    except ValueError:
+        raise InputError(f"Write --deployed as a label and a probability, such as toxic=0.8, not {pair}.") from None
+
+
+def chosen_models(args: argparse.Namespace) -> "ModelChoice":
+    from mmice.choice import ModelChoice  # slow to import
+    from mmice.presets import DEFAULT_PRESET
+
+    if args.fixed is None and (args.options or args.fixed_first):
+        raise InputError("Give the fixed text or question with --fixed.")
+    return ModelChoice(
+        args.preset or (None if args.predictor or args.function else DEFAULT_PRESET),
+        args.predictor,
+        args.editor,
+        args.language,
+        tuple(args.labels) if args.labels else None,
+        args.multilabel,
+        args.function,
+        tuple(map(_threshold, args.deployed)),
+        None if args.fixed is None else Fixed(args.fixed, tuple(args.options), args.fixed_first),
+    )
 
 
 def model_choice(args: argparse.Namespace) -> dict[str, Any]:

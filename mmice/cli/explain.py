@@ -3,10 +3,13 @@
 import argparse
 import sys
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
-from mmice.cli.common import add_model_arguments, model_choice, show_download, stop_on_interrupt
+from mmice.cli.common import add_model_arguments, chosen_models, show_download, stop_on_interrupt
+from mmice.constraints import PATTERNS, find
 from mmice.errors import InputError
+from mmice.explanation import Edit, Explanation
 from mmice.settings import ATTRIBUTIONS, DEFAULT_SEARCH, METRICS, SEARCHES, SETTINGS
 from mmice.text import check_text
 
@@ -27,6 +30,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--reference", metavar="FILE", help="a domain corpus for MAUVE to measure closeness to")
     parser.add_argument("--embedder", metavar="MODEL", help="a model for cosine and MAUVE, in place of the editor")
     parser.add_argument("--json", action="store_true", help="print the whole explanation as JSON")
+    steering = parser.add_argument_group("steering", "Repeat an option to give several.")
+    for option, value, summary in (
+        ("--lock", "PHRASE", "words that must stay"),
+        ("--lock-pattern", "PATTERN", f"{', '.join(PATTERNS)}, or a regular expression"),
+        ("--only", "PHRASE", "change only these words"),
+        ("--ban", "PHRASE", "words that no edit may write"),
+        ("--unlike", "FILE", "a saved explanation of this text, whose edits are not wanted again"),
+    ):
+        steering.add_argument(option, action="append", default=[], metavar=value, help=summary)
+    steering.add_argument("--hold-others", action="store_true", help="multilabel: no other label may switch")
     add_model_arguments(parser)
 
 
@@ -51,15 +64,26 @@ def _standard_input() -> str:
     return decode("Standard input", sys.stdin.buffer.read()).removesuffix("\n").removesuffix("\r")
 
 
+def _saved_edits(file: str) -> tuple[Edit, ...]:
+    try:
+        return Explanation.from_json(Path(file).read_bytes()).edits
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}. Give a file that --json wrote.") from error
+
+
 def run(args: argparse.Namespace) -> int:
     text = _standard_input() if args.text == "-" else args.text
     check_text(text)
     settings = _settings(args.search, args.set)
+    steering = {name: getattr(args, name) for name in ("lock", "only", "ban", "hold_others")}
+    steering |= {"lock_patterns": args.lock_pattern, "unlike": [e for file in args.unlike for e in _saved_edits(file)]}
+    for number, phrase in enumerate(args.lock, 1):
+        if not find(text, [phrase]):
+            print(f"mmice: --lock number {number} is not in the text, so it locks nothing.", file=sys.stderr)
 
     from mmice.cli.terminal import print_explanation
-    from mmice.explainer import Explainer
 
-    explainer = Explainer.load(**model_choice(args))
+    explainer = chosen_models(args).load(show_download)
     if args.reference or args.embedder:
         from mmice.tables import read_table
 
@@ -68,7 +92,7 @@ def run(args: argparse.Namespace) -> int:
     names = ("search", "attribution", "metric", "n_edits", "threshold", "seed", "max_calls", "max_seconds")
     with stop_on_interrupt() as stop:
         options = {name: getattr(args, name) for name in names}
-        result = explainer.explain(text, args.contrast, settings=settings, stop=stop, **options)
+        result = explainer.explain(text, args.contrast, settings=settings, stop=stop, **options, **steering)
     result = explainer.measure(result) if args.scores else result
     if explainer.preset and explainer.preset.notice:
         print(explainer.preset.notice.get("en", ""), file=sys.stderr)

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from mmice.explanation import Edit, Explanation
+from mmice.i18n import Translator
 from mmice.views.sentence import summary
 
 _LABELS_SHOWN = 8
@@ -65,4 +66,8 @@ def print_explanation(result: Explanation) -> None:
     for edit in result.edits or filter(None, [result.nearest_miss]):
         console.print(_plain(summary(result, edit, "en"), "bold"), "", _diff(result, edit), "", sep="\n")
         console.print(_probabilities(result, edit))
+        if moved := result.moved(edit):
+            console.print(_plain(f"Other labels that it switches: {', '.join(moved)}"))
         console.print(_scores(result, edit))
+    if result.edits:
+        console.print(Translator()("explain.caveat"), style="dim")

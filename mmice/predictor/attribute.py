@@ -58,7 +58,7 @@ def attribute(
         if method == "random":
             found.append(at_random(text, name, on, generator))
             continue
-        if method.endswith("integrated"):
+        if method.endswith("integrated") and predictor.has_gradients:
             gradient = integrated = integrated or integrate(predictor, text, label, before_call)
         else:
             gradient = plain = plain or predictor.gradients([text], [label])[0]

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from mmice.errors import InputError
 from mmice.explanation import ModelInfo, Prediction
+from mmice.settings import Fixed
 from mmice.text import Span
 
 
@@ -27,6 +28,7 @@ class Predictor(Protocol):
     labels: tuple[str, ...]
     multilabel: bool
     max_tokens: int
+    has_gradients: bool  # otherwise `gradients` gives the effect of removing each word
 
     def logits(self, texts: Sequence[str]) -> Tensor:
         """[texts, labels]"""
@@ -38,6 +40,12 @@ class Predictor(Protocol):
         self, texts: Sequence[str], labels: Sequence[int], shares: Sequence[float] | None = None
     ) -> list[Gradient]:
         """One for each text and label, taken that share of the way from the baseline to the text (default: 1)."""
+
+    def gradient_calls(self, text: str) -> int:
+        """What one gradient counts for in a budget."""
+
+    def given(self, fixed: Fixed) -> "Predictor":
+        """The same model, reading each text together with a part that stays."""
 
     def word_vectors(self, phrases: Sequence[str]) -> Tensor:
         """[phrases, width]: the sum of each phrase's token embeddings, less the baseline's."""
@@ -58,9 +66,9 @@ def is_on(logits: Tensor, label: int, multilabel: bool) -> bool:
     return bool(logits[label] > 0 if multilabel else logits.argmax() == label)
 
 
-def prediction(predictor: Predictor, text: str, logits: Tensor) -> Prediction:
+def prediction(predictor: Predictor, text: str, logits: Tensor, thresholds: tuple[float | None, ...]) -> Prediction:
     row = tuple(probabilities(logits, predictor.multilabel).tolist())
-    return Prediction(predictor.labels, predictor.multilabel, row, predictor.read(text))
+    return Prediction(predictor.labels, predictor.multilabel, row, predictor.read(text), thresholds)
 
 
 def label_index(labels: Sequence[str], label: str) -> int:

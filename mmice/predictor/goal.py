@@ -14,25 +14,39 @@ from mmice.predictor.base import label_index, log_odds
 CLEARANCE = 2e-3
 
 
+def _boundary(threshold: float) -> float:
+    return math.log(threshold / (1 - threshold))
+
+
 @dataclass(frozen=True)
 class Goal:
+    original: Prediction
     label: int
-    name: str
-    multilabel: bool
     switch_on: bool
-    threshold: float | None
+    threshold: float | None  # asked for in this search; a deployed one must be passed as well
+    hold_others: bool
 
     @staticmethod
-    def of(prediction: Prediction, contrast: str | None, threshold: float | None) -> "Goal":
+    def of(prediction: Prediction, contrast: str | None, threshold: float | None, hold_others: bool = False) -> "Goal":
         label = label_index(prediction.labels, prediction.default_contrast if contrast is None else contrast)
         name = prediction.labels[label]
         already = prediction.says(name) if threshold is None else prediction.probabilities[label] > threshold
-        if already and not prediction.multilabel:
-            raise InputError(
-                f"The model already gives this text {name} ({prediction.probabilities[label]:.0%}). "
-                f"Choose another contrast{'' if threshold is None else ', or a higher threshold'}."
-            )
-        return Goal(label, name, prediction.multilabel, not already, threshold)
+        if not prediction.multilabel:
+            if already and (prediction.says(name) or not prediction.thresholds):
+                raise InputError(
+                    f"The model already gives this text {name} ({prediction.probabilities[label]:.0%}). "
+                    f"Choose another contrast{'' if threshold is None else ', or a higher threshold'}."
+                )
+            return Goal(prediction, label, True, threshold, False)
+        return Goal(prediction, label, not already, threshold, hold_others)
+
+    @property
+    def name(self) -> str:
+        return self.original.labels[self.label]
+
+    @property
+    def multilabel(self) -> bool:
+        return self.original.multilabel
 
     @property
     def sign(self) -> int:
@@ -40,9 +54,35 @@ class Goal:
 
     def margin(self, logits: Tensor) -> Tensor:
         """Log-odds past the boundary: positive exactly when the text counts as flipped."""
-        if self.threshold is None and not self.multilabel:
-            rivals = logits.index_fill(-1, torch.tensor(self.label), -math.inf)
-            return logits[..., self.label] - rivals.amax(-1) - CLEARANCE
-        threshold = self.threshold or 0.5
-        boundary = math.log(threshold / (1 - threshold))
-        return self.sign * (log_odds(logits, self.label, self.multilabel) - boundary) - CLEARANCE
+        if not self.hold_others:
+            return self.lead(logits)
+        states = torch.tensor([1 if self.original.says(label) else -1 for label in self.original.labels])
+        held = (states * self.past_thresholds(logits)).index_fill(-1, torch.tensor(self.label), math.inf)
+        return torch.minimum(self.lead(logits), held.amin(-1) - CLEARANCE)
+
+    def past_thresholds(self, logits: Tensor) -> Tensor:
+        """Multilabel: each label's log-odds above its deployed threshold."""
+        return logits - torch.tensor([_boundary(one or 0.5) for one in self.original.thresholds] or [0.0])
+
+    def lead(self, logits: Tensor) -> Tensor:
+        """The margin of the contrast alone, which is all that a part of the text can tell."""
+        deployed = self.original.threshold(self.name)
+        odds = log_odds(logits, self.label, self.multilabel)
+        asked = [one for one in (self.threshold, deployed) if one] or ([0.5] if self.multilabel else [])
+        margins = [self.sign * (odds - _boundary(threshold)) for threshold in asked]
+        if not self.multilabel and (self.original.thresholds or not self.threshold):
+            margins.append(self._over_rivals(logits))
+        return torch.stack(margins).amin(0) - CLEARANCE
+
+    def _over_rivals(self, logits: Tensor) -> Tensor:
+        """How far the nearest other class is from winning, by the rule of `Prediction.given`."""
+        ahead = logits[..., self.label, None] - logits
+        if thresholds := self.original.thresholds:
+            gated = thresholds[self.label] is not None
+            for rival, threshold in enumerate(thresholds):
+                if threshold:
+                    short = _boundary(threshold) - log_odds(logits, rival, False)
+                    ahead[..., rival] = torch.maximum(short, ahead[..., rival]) if gated else short
+                elif gated:
+                    ahead[..., rival] = math.inf
+        return ahead.index_fill(-1, torch.tensor(self.label), math.inf).amin(-1)

@@ -1,8 +1,10 @@
 """Any Hugging Face sequence classifier as a predictor."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import torch
@@ -13,7 +15,9 @@ from torch import Tensor, nn
 from mmice import compute
 from mmice.checkpoint import Checkpoint, max_tokens
 from mmice.errors import InputError, KindNeeded
-from mmice.predictor.base import Gradient, log_odds
+from mmice.predictor.base import Gradient, Predictor, log_odds
+from mmice.predictor.choices import ChoicePredictor
+from mmice.settings import Fixed
 from mmice.text import Span
 
 
@@ -31,12 +35,16 @@ _PROBE: ContextVar[_Probe | None] = ContextVar("probe", default=None)
 
 
 class HuggingFacePredictor:
+    has_gradients = True
+
     def __init__(
         self, checkpoint: Checkpoint, labels: Sequence[str] | None = None, multilabel: bool | None = None
     ) -> None:
-        self.labels = _labels(checkpoint, labels)
+        self._chooses = any(name.endswith("MultipleChoice") for name in checkpoint.config.architectures or ())
+        self.labels = ("score",) if self._chooses else _labels(checkpoint, labels)
         self.multilabel = _is_multilabel(checkpoint, len(self.labels), multilabel)
-        model, missing = checkpoint.model(transformers.AutoModelForSequenceClassification, num_labels=len(self.labels))
+        auto_class = "AutoModelForMultipleChoice" if self._chooses else "AutoModelForSequenceClassification"
+        model, missing = checkpoint.model(getattr(transformers, auto_class), num_labels=len(self.labels))
         if missing:
             raise InputError(
                 f"{checkpoint.name} is not a text classifier: it has no trained classification head. "
@@ -51,19 +59,46 @@ class HuggingFacePredictor:
             if isinstance(module, nn.Embedding) and module.weight is self._embeddings.weight:
                 module.register_forward_hook(self._tap)
 
+    def given(self, fixed: Fixed) -> Predictor:
+        if not fixed.options:
+            return self._beside(fixed.text, fixed.first)
+        entailment = (at for at, name in enumerate(self.labels) if name.casefold().startswith("entail"))
+        column = 0 if len(self.labels) == 1 else next(entailment, None)
+        if column is None:
+            raise InputError(
+                f"{self.info.name} cannot choose among options. "
+                "Use a multiple-choice model, or one with an entailment label, such as facebook/bart-large-mnli."
+            )
+        scorers = [self._beside(f"{fixed.text} {option}", fixed.first) for option in fixed.options]
+        for scorer in scorers:
+            scorer.multilabel = True
+        return ChoicePredictor(fixed.options, scorers, column)
+
+    def _beside(self, text: str, first: bool) -> "HuggingFacePredictor":
+        paired = copy.copy(self)
+        paired._reader = self._reader.beside(text, first)
+        return paired
+
     def read(self, text: str) -> Span:
         (encoding,) = self._reader.encode([text])
         if not encoding.overflowing:
             return Span(0, len(text))
-        tokens = _token_spans(encoding)
+        tokens = self._reader.spans(encoding)
         return Span(tokens[0].start, len(text)) if self._reader.drops_start else Span(0, tokens[-1].end)
+
+    def _forward(self, inputs: dict[str, Tensor]) -> Tensor:
+        if not self._chooses:
+            return self._model(**inputs).logits
+        if self._reader.fixed is None:
+            raise InputError(f"{self.info.name} answers multiple-choice questions. Give it a question and its options.")
+        return self._model(**{name: rows[:, None] for name, rows in inputs.items()}).logits
 
     @torch.inference_mode()
     def logits(self, texts: Sequence[str]) -> Tensor:
         encodings = self._reader.encode(texts)
         logits = torch.empty(len(texts), len(self.labels))
-        for batch in compute.batches([len(encoding) for encoding in encodings]):
-            logits[batch] = self._model(**self._reader.inputs([encodings[at] for at in batch])).logits.cpu()
+        for batch in self._reader.batches(encodings):
+            logits[batch] = self._forward(self._reader.inputs([encodings[at] for at in batch])).cpu()
         return logits
 
     def gradients(
@@ -71,21 +106,24 @@ class HuggingFacePredictor:
     ) -> list[Gradient]:
         encodings = self._reader.encode(texts)
         found: dict[int, Gradient] = {}
-        for batch in compute.batches([len(encoding) for encoding in encodings]):
+        for batch in self._reader.batches(encodings):
             rows = [(encodings[at], labels[at], shares[at] if shares else 1.0) for at in batch]
             found.update(zip(batch, self._gradients(*zip(*rows, strict=True)), strict=True))
         return [found[at] for at in range(len(texts))]
+
+    def gradient_calls(self, text: str) -> int:
+        return 1
 
     @torch.enable_grad()
     def _gradients(
         self, encodings: Sequence[Encoding], labels: Sequence[int], shares: Sequence[float]
     ) -> list[Gradient]:
         inputs = self._reader.inputs(encodings)
-        content = compute.pad([encoding.special_tokens_mask for encoding in encodings], 1) == 0
+        content = compute.pad([self._reader.editable(encoding) or [False] for encoding in encodings], False)
         probe = _Probe(inputs["input_ids"], torch.where(content, torch.tensor(shares).to(content.device)[:, None], 1))
         previous = _PROBE.set(probe)
         try:
-            logits = self._model(**inputs).logits
+            logits = self._forward(inputs)
         finally:
             _PROBE.reset(previous)
         output = sum(log_odds(row, label, self.multilabel) for row, label in zip(logits, labels, strict=True))
@@ -94,9 +132,10 @@ class HuggingFacePredictor:
         offset = probe.taps[0][1]
         return [
             Gradient(
-                _token_spans(encoding), slope[row, kept].cpu(), offset[row, kept].cpu(), logits[row].detach().cpu()
+                self._reader.spans(encoding),
+                *(rows.detach().cpu() for rows in (slope[at, kept], offset[at, kept], logits[at])),
             )
-            for row, (encoding, kept) in enumerate(zip(encodings, content, strict=True))
+            for at, (encoding, kept) in enumerate(zip(encodings, content, strict=True))
         ]
 
     def _tap(self, module: nn.Module, arguments: tuple[Tensor, ...], embedded: Tensor) -> Tensor | None:
@@ -135,9 +174,41 @@ class Reader:
             model.config.pad_token_id = _first(tokenizer.pad_token_id, tokenizer.eos_token_id)
         self._pad_id = model.config.pad_token_id
         self.blank_id = _first(tokenizer.mask_token_id, tokenizer.unk_token_id, self._pad_id)
+        self._end_id = tokenizer.eos_token_id
+        self.fixed: str | None = None
+        self._place = 0  # of the editable text in a pair
+
+    def beside(self, fixed: str, first: bool) -> "Reader":
+        # The longer text of a pair is cut first, so a fixed part of up to half the limit is always read whole.
+        limit = (self.max_tokens - self.tokenizer.num_special_tokens_to_add(True)) // 2
+        if len(self.tokenizer.encode(fixed, add_special_tokens=False)) > limit:
+            raise InputError(f"The fixed part is longer than {limit} tokens, half of what the model reads. Shorten it.")
+        paired = copy.copy(self)
+        paired.fixed, paired._place = fixed, int(first)
+        return paired
 
     def encode(self, texts: Sequence[str]) -> list[Encoding]:
-        return self.tokenizer.encode_batch(list(texts))
+        if self.fixed is None:
+            return self.tokenizer.encode_batch(list(texts))
+        return self.tokenizer.encode_batch(
+            [(self.fixed, text) if self._place else (text, self.fixed) for text in texts]
+        )
+
+    def batches(self, encodings: Sequence[Encoding]) -> Iterator[list[int]]:
+        """BART refuses a batch in which only some texts spell out its end token."""
+        groups: dict[int, list[int]] = {}
+        for at, encoding in enumerate(encodings):
+            groups.setdefault(encoding.ids.count(self._end_id), []).append(at)
+        for group in groups.values():
+            yield from ([group[at] for at in batch] for batch in compute.batches([len(encodings[at]) for at in group]))
+
+    def editable(self, encoding: Encoding) -> list[bool]:
+        """Which tokens are the text's own, and neither control tokens nor the fixed part."""
+        tokens = zip(encoding.sequence_ids, encoding.special_tokens_mask, strict=True)
+        return [place == self._place and not control for place, control in tokens]
+
+    def spans(self, encoding: Encoding) -> tuple[Span, ...]:
+        return tuple(Span(*offsets) for offsets in compress(encoding.offsets, self.editable(encoding)))
 
     def inputs(self, encodings: Sequence[Encoding]) -> dict[str, Tensor]:
         inputs = compute.model_inputs([encoding.ids or [self._pad_id] for encoding in encodings], self._pad_id)
@@ -148,11 +219,6 @@ class Reader:
 
 def _first(*ids: int | None) -> int:
     return next((one for one in ids if one is not None), 0)
-
-
-def _token_spans(encoding: Encoding) -> tuple[Span, ...]:
-    pairs = zip(encoding.offsets, encoding.special_tokens_mask, strict=True)
-    return tuple(Span(*offsets) for offsets, control in pairs if not control)
 
 
 def _labels(checkpoint: Checkpoint, given: Sequence[str] | None) -> tuple[str, ...]:

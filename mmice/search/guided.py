@@ -4,7 +4,7 @@ import math
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 
-from mmice.language import fold
+from mmice.constraints import alike, repeats, touch
 from mmice.search.critic import WORD_COST, Critic, size_cost
 from mmice.search.passage import Passages
 from mmice.search.proposals import Proposal, Proposer
@@ -26,17 +26,14 @@ def search(run: Run, settings: GuidedSettings) -> Iterator[None]:
     return _Guided(run, settings).search()
 
 
-def _touch(first: Change, second: Change) -> bool:
-    return first.start <= second.end + 1 and second.start <= first.end + 1
-
-
 class _Guided:
     def __init__(self, run: Run, settings: GuidedSettings) -> None:
         self._run, self._settings = run, settings
         self._critic = Critic(run.fluency)
         self._original = Passages(run.text)
         self._proposers: dict[str, Proposer] = {}
-        self._spent: dict[str, list[Change]] = {}  # for each beam text, the changes that have given an edit
+        # For each beam text, the changes that have given an edit.
+        self._spent = {run.text: [change for edit in run.options.constraints.unlike for change in edit]}
         self._found: dict[str, float] = {}  # pruned flips, with their costs
         self._beam: list[str] = []
 
@@ -74,7 +71,7 @@ class _Guided:
         fresh = [
             replace(one, cost=one.cost + _SAME_PLACE * sum(_same_way(source, one.change, change) for change in spent))
             for one in proposals
-            if not any(_touch(one.change, change) and _alike(one.change, change) for change in spent)
+            if not any(touch(one.change, change) and alike(one.change, change) for change in spent)
         ]
         most = 3 + patience if self._proposers[source].short else _MAX_CHANGES
         chosen = yield from self._bisect(source, fresh, most)
@@ -169,29 +166,19 @@ class _Guided:
         )
         distinct: list[str] = []
         for text in (*order, *unpruned):
-            if not any(_repeats(run.candidates[text].changes, run.candidates[other].changes) for other in distinct):
+            if not any(repeats(run.candidates[text].changes, run.candidates[other].changes) for other in distinct):
                 distinct.append(text)
         run.flips = distinct
-
-
-def _alike(first: Change, second: Change) -> bool:
-    """Whether two changes write the same word, in one form or another."""
-    shorter, longer = sorted((fold(first.new).strip(), fold(second.new).strip()), key=len)
-    return shorter == longer or (len(shorter) > 3 and longer.startswith(shorter[:-1]))
 
 
 def _same_way(text: str, first: Change, second: Change) -> bool:
     """Whether both replace, both add or both remove words at one place."""
     growth = [len(word_list(one.new)) - len(word_list(one.span.of(text))) for one in (first, second)]
-    return _touch(first, second) and (growth[0] == growth[1] or growth[0] * growth[1] > 0)
-
-
-def _repeats(changes: Sequence[Change], earlier: Sequence[Change]) -> bool:
-    return all(any(_touch(one, other) and _alike(one, other) for one in changes) for other in earlier)
+    return touch(first, second) and (growth[0] == growth[1] or growth[0] * growth[1] > 0)
 
 
 def _clash(first: Change, second: Change) -> bool:
-    return _touch(first, second) or (abs(first.start - second.start) < _ECHO and _alike(first, second))
+    return touch(first, second) or (abs(first.start - second.start) < _ECHO and alike(first, second))
 
 
 def _apart(ranked: Sequence[Proposal]) -> list[Proposal]:

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import torch
+
 from mmice.language import fold
 from mmice.search.critic import Critic, size_cost
 from mmice.search.fills import Suggester, Suggestion
@@ -55,7 +57,12 @@ class Proposer:
         # A finding that is named and yet off has been denied. The gradient is often blind to that.
         named = run.telling if run.goal.multilabel else ()
         self._denied = [at for at in indices if fold(passages.word(at)) in named]
-        self._places = [at for at in dict.fromkeys(self._denied + indices) if is_word(passages.word(at))]
+        self._constraints = run.constraints(text)
+        ranked = (at for at in dict.fromkeys(self._denied + indices) if is_word(passages.word(at)))
+        # The most telling words are places even when locked, since they can be denied or qualified from beside.
+        self._places = [
+            at for rank, at in enumerate(ranked) if rank < 2 or self._constraints.frees(text, passages.words[at])
+        ]
         self._rank = {at: rank for rank, at in enumerate(self._places)}
         self._lexicon = run.editor.vocabulary.lexicon
         self._setter = Typesetter(passages, self._lexicon)
@@ -78,8 +85,8 @@ class Proposer:
         self._calls, self._effort = self._calls + 1, max(self._effort + 1, patience // 2 + 1)
         step = max(1, self._settings.fills * (self._effort + 1) // (6 if self.short else 3))
         self._suggest()
-        self._weigh(7 * step)
         run = self._run
+        self._weigh((7 if run.scorer.predictor.has_gradients else 28) * step)  # no gradient has sifted those fills
         if run.telling and (run.goal.multilabel or run.editor.vocabulary.multilingual):
             # What is absent leaves attribution little to point at, so look where the label's own words belong.
             # A phrase can add a finding that the text is silent on. Otherwise it is a last resort.
@@ -100,6 +107,7 @@ class Proposer:
             near = (mask for place in places[:reach] for mask in switches(self.passages, place, self._lexicon))
             self._switches = [mask for mask in near if mask.first in self._editable]
             masks = list(dict.fromkeys(masks + self._switches))
+        masks = [mask for mask in masks if self._constraints.frees(self.passages.text, self._setter.span(mask))]
         again = masks[:2] if self._calls == reach else []
         masks = [mask for mask in masks if mask in again or mask not in self._masked]
         self._masked.update(masks)
@@ -107,7 +115,8 @@ class Proposer:
 
     def _add(self, suggestions: Sequence[Suggestion]) -> None:
         for one in suggestions:
-            self._suggested.setdefault(one.change, one)
+            if one.change not in self._suggested and self._constraints.allows(self.passages.text, [one.change]):
+                self._suggested[one.change] = one
 
     def _hints(self) -> list[str]:
         """The words written so far that, alone, pass the goal furthest."""
@@ -120,7 +129,7 @@ class Proposer:
         suggestions = _in_turn(fresh, lambda one: one.plausibility + max(one.pull, self._may_switch(one)), 0.4)[:count]
         pairs = list(map(self._phrases, suggestions))
         phrases = list(dict.fromkeys(phrase for pair in pairs for phrase in pair if phrase not in self._alone))
-        self._alone.update(zip(phrases, self._run.margins(phrases), strict=True))
+        self._alone.update(zip(phrases, self._run.goal.lead(self._run.scorer.logits(phrases)).tolist(), strict=True))
         for one, (old, new) in zip(suggestions, pairs, strict=True):
             self._shifts[one] = self._alone[new] - self._alone[old]
         self._widest = max([_FIRM, *self._shifts.values()])
@@ -185,14 +194,18 @@ class Proposer:
         before = [] if self.short else list(dict.fromkeys(window.of(text) for window in windows))
         after = [apply(window.of(text), [one.change.shifted(-window.start)]) for window, one in pairs]
         logits = self._run.scorer.logits([text, *before, *after])
+        margin = goal.margin if self.short else goal.lead
         rows = dict(zip([text, *before, *after], logits, strict=True))
         for (window, one), passage in zip(pairs, after, strict=True):
             old, new = rows[window.of(text)], rows[passage]
-            if goal.multilabel and not goal.switch_on and ((new > 0) & (old <= 0)).any():
-                self._swaps.add(one)
+            if goal.multilabel:
+                was, now = goal.past_thresholds(old) > 0, goal.past_thresholds(new) > 0
+                moved = was != now if goal.hold_others else now & ~was & (not goal.switch_on)
+                if moved.index_fill(0, torch.tensor(goal.label), False).any():
+                    self._swaps.add(one)
             # The whole of a long text shares only part of a passage's gain, and less at a less telling place.
             share = 1 if self.short else 0.7 / (1 + 0.12 * self._place(one))
-            gain = float(goal.margin(new) - goal.margin(old)) * share
+            gain = float(margin(new) - margin(old)) * share
             # Where a text has several reasons for its label, taking one away gains little until the others go too.
             hidden = 0.2 * max(self._shifts[one], 0) * (gain > -_MIN_GAIN)
             self._gains[one] = max(gain, min(gain + hidden, 0.9 * self._need))

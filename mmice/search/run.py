@@ -8,6 +8,7 @@ from typing import Literal
 import torch
 
 from mmice.attribution import Attribution
+from mmice.constraints import Constraints
 from mmice.editor.base import Cloze, Editor, Fill
 from mmice.explanation import Candidate, Edit, Level, Round
 from mmice.metrics.fluency import Fluency
@@ -59,12 +60,17 @@ class Run:
         editable = Span(self.read.start, len(text) - (len(self.text) - self.read.end))
         return self.scorer.attribution(text, self.goal, self.random).within(editable)
 
-    def margins(self, passages: Sequence[str]) -> list[float]:
-        return self.goal.margin(self.scorer.logits(passages)).tolist()
+    def constraints(self, text: str) -> Constraints:
+        """On a beam text. They only spare work: `check` holds every candidate to those on the original."""
+        return self.options.constraints.after(changes_between(self.text, text))
+
+    def margins(self, texts: Sequence[str]) -> list[float]:
+        return self.goal.margin(self.scorer.logits(texts)).tolist()
 
     def check(self, texts: Iterable[str]) -> list[str]:
-        """Score whole edited texts and note them as candidates. Returns those that are edits at all, each once."""
-        edited = [text for text in dict.fromkeys(texts) if text != self.text and text.strip()]
+        """Score whole edited texts and note them as candidates. Returns those that are allowed, each once."""
+        changes = {text: changes_between(self.text, text) for text in texts if text != self.text and text.strip()}
+        edited = [text for text in changes if self.options.constraints.allows(self.text, changes[text])]
         logits = self.scorer.logits(edited)
         rows = zip(
             edited,
@@ -74,9 +80,7 @@ class Run:
             strict=True,
         )
         for text, row, margin, distance in rows:
-            self.candidates[text] = Candidate(
-                changes_between(self.text, text), tuple(row), margin, distance, margin > 0
-            )
+            self.candidates[text] = Candidate(changes[text], tuple(row), margin, distance, margin > 0)
         return edited
 
     def flipped(self, texts: Iterable[str]) -> list[str]:

@@ -75,7 +75,7 @@ class Scorer:
             self._scored_alone.add(texts[0])
 
     def gradient(self, text: str, goal: Goal) -> Gradient:
-        self.charge(1)
+        self.charge(self.predictor.gradient_calls(text))
         if text not in self._gradients:
             share = _COMBINED_SHARE if self._options.attribution == "combined" else 1.0
             (self._gradients[text],) = self.predictor.gradients([text], [goal.label], [share])
@@ -84,7 +84,8 @@ class Scorer:
     def attribution(self, text: str, goal: Goal, generator: random.Random) -> Attribution:
         """Ranked so that the words that stand in the goal's way come first."""
         method = self._options.attribution
-        plain = None if method == "random" or method.endswith("integrated") else self.gradient(text, goal)
+        integrated = method.endswith("integrated") and self.predictor.has_gradients
+        plain = None if method == "random" or integrated else self.gradient(text, goal)
         return attribute(self.predictor, text, goal.label, not goal.switch_on, [method], generator, plain, self.charge)[
             0
         ]

@@ -1,6 +1,7 @@
 """The search of Benoit Cea's MMiCE thesis, which follows MiCE (Ross, Marasović and Peters, 2021)."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from mmice.editor.base import WINDOW_WORDS, Cloze
 from mmice.search.run import Bounds, Run
@@ -14,7 +15,9 @@ def search(run: Run, settings: ThesisSettings) -> Iterator[None]:
         run.begin_round()
         sources, beam = beam, []
         for source in sources:
-            attribution = run.attribution(source)
+            attribution, constraints = run.attribution(source), run.constraints(source)
+            free = tuple(word for word in attribution.words if constraints.frees(source, word.span))
+            attribution = replace(attribution, words=free)
             if not attribution.words:
                 continue
             low, high = 0.0, settings.max_rate

@@ -26,13 +26,20 @@ class Mark:
 
 
 def clickable(
-    text: str, key: str, label: str, on_click: Callable[[Span], None], marks: Sequence[Mark] = (), ranges: bool = False
+    text: str,
+    key: str,
+    label: str,
+    on_click: Callable[[Span], None],
+    marks: Sequence[Mark] = (),
+    ranges: bool = False,
+    units: Sequence[Span] | None = None,
 ) -> None:
     """Draw the text. `on_click` gets a word's span before the page runs again, as a widget's callback would.
 
     With `ranges`, a drag or a click with Shift gives one span over several words. Of overlapping marks, the last shows.
+    `units` are the spans that can be clicked, where they are not the words.
     """
-    spans, state, answered = words(text), st.session_state, f"{key}-answered"
+    spans, state, answered = words(text) if units is None else units, st.session_state, f"{key}-answered"
     identity = str(hash(text))
 
     def report() -> None:

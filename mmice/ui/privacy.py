@@ -1,35 +1,50 @@
-"""Keeps users' texts out of the server's log, and the browser away from other hosts."""
+"""Keeps other sites away from the app, the browser away from other hosts, and uploads off the disk."""
 
 import logging
-import traceback
+from urllib.parse import urlsplit
 
-from starlette.datastructures import MutableHeaders
+import streamlit as st
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.formparsers import MultiPartParser
+from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
-# Streamlit and Plotly need inline code; what matters is that no other host is listed.
-CONTENT_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
+from mmice.logs import withhold_error_messages
 
-
-class OmitErrorMessages(logging.Filter):
-    """Logs an exception's type and place but not its message, which may quote a text."""
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        if record.exc_info and (error := record.exc_info[1]):
-            frames = "".join(traceback.format_tb(error.__traceback__))
-            record.exc_text = f"{frames}{type(error).__name__} (message withheld)"
-            record.exc_info = None
-        return True
+_HEADERS = {
+    # Streamlit and Plotly need inline code; what matters is that no other host is listed.
+    "Content-Security-Policy": "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'self'",
+    "Referrer-Policy": "same-origin",
+}
 
 
 def private_logger(name: str) -> logging.Logger:
-    """The named logger, from now on without exceptions' messages."""
-    logger = logging.getLogger(name)
-    logger.addFilter(OmitErrorMessages())
-    return logger
+    withhold_error_messages()
+    return logging.getLogger(name)
+
+
+def keep_uploads_in_memory() -> None:
+    """Starlette would move an upload of over 1 MB to a temporary file. Streamlit caps the size itself."""
+    MultiPartParser.spool_max_size = 0  # no size is too large
+
+
+def _is_foreign(headers: Headers) -> bool:
+    """A foreign Host is a site that has pointed its own name at this computer; a foreign Origin is another page."""
+    host, origin = headers.get("host", ""), headers.get("origin")
+    try:
+        known = urlsplit(f"//{host}").hostname in st.get_option("server.allowedHosts")
+        return not known or (origin is not None and urlsplit(origin).netloc != host)
+    except ValueError:
+        return True
 
 
 class SameOriginOnly:
-    """ASGI middleware that tells the browser to load nothing from any other host."""
+    """ASGI middleware that refuses other sites' requests, and tells the browser to load nothing from other hosts.
+
+    Streamlit checks websockets alone, trusts every port of this computer, and looks up its own public address on the
+    internet when it meets a foreign Origin.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -37,7 +52,15 @@ class SameOriginOnly:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_policy(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message)["Content-Security-Policy"] = CONTENT_POLICY
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                if scope["path"].startswith("/media/"):  # downloads, which hold texts
+                    headers["Cache-Control"] = "no-store"
             await send(message)
 
-        await self.app(scope, receive, send_with_policy)
+        if scope["type"] == "lifespan" or not _is_foreign(Headers(scope=scope)):
+            await self.app(scope, receive, send_with_policy)
+        elif scope["type"] == "websocket":
+            await WebSocketClose()(scope, receive, send)
+        else:
+            await PlainTextResponse("This Host or Origin is not the app's own.", 403)(scope, receive, send)

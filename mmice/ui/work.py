@@ -41,15 +41,15 @@ def _explainer(choice: ModelChoice) -> "Explainer":
         progress.stopped(retry)
         st.stop()
     job = SHELF.get(choice, space.results)
-    if not job.done:
-        progress.follow(job, t("work.loading"), choice, stop=partial(space.give_up, choice))
-    elif job.value is not None:
-        return job.value
-    elif isinstance(job.error, KindNeeded) and choice == space.models:
-        _ask_kind()
-    else:
-        progress.setback(job, partial(SHELF.forget, choice))
-    st.stop()
+    if job.value is None:
+        if not job.done:
+            progress.follow(job, t("work.loading"), choice, stop=partial(space.give_up, choice))
+        elif isinstance(job.error, KindNeeded) and choice == space.models:
+            _ask_kind()
+        else:
+            progress.setback(job, partial(SHELF.forget, choice))
+        st.stop()
+    return job.value
 
 
 def _ask_kind() -> None:

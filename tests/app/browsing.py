@@ -5,7 +5,8 @@ import shutil
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
 # Long enough for a first run to download the models.
 TIMEOUT_MS = 180_000
+MMICE = (sys.executable, "-m", "mmice")
 
 
 @dataclass(frozen=True)
@@ -26,20 +28,27 @@ class Server:
         return f"http://127.0.0.1:{self.port}"
 
 
-@contextmanager
-def serving(folder: Path, **environment: str) -> Iterator[Server]:
-    """`mmice app`, started in a folder that has no Streamlit settings of its own."""
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as free:
-        server = Server(free.getsockname()[1], folder / "errors.log")
-    command = [sys.executable, "-u", "-m", "mmice", "app", "--port", str(server.port), "--no-browser"]
-    environment = {**os.environ, "MMICE_HOME": str(folder), **environment}
+        return free.getsockname()[1]
+
+
+@contextmanager
+def serving(
+    folder: Path, *arguments: str, program: Sequence[str] = MMICE, port: int | None = None, **environment: str
+) -> Iterator[Server]:
+    """`mmice app`, started in a folder that has no Streamlit settings of its own."""
+    server = Server(port or free_port(), folder / "errors.log")
+    command = [*program, "app", "--port", str(server.port), "--no-browser", *arguments]
+    environment = {**os.environ, "MMICE_HOME": str(folder), "PYTHONUNBUFFERED": "1", **environment}
     with (
         server.log.open("w") as log,
-        subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=log, text=True) as app,
+        subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log) as app,
     ):
         try:
-            assert app.stdout
-            assert any(server.url in line for line in app.stdout), server.log.read_text()
+            while server.url not in server.log.read_text():
+                assert app.poll() is None, server.log.read_text()
+                time.sleep(0.1)
             yield server
         finally:
             app.kill()
@@ -55,8 +64,10 @@ def chromium() -> Iterator[Browser]:
 
 
 @contextmanager
-def visiting(browser: Browser, server: Server, path: str = "", locale: str = "en-US") -> Iterator[Page]:
-    """A new tab, which must ask nothing of any other host and leave no error in the server's log."""
+def visiting(
+    browser: Browser, server: Server, path: str = "", locale: str = "en-US", also: Sequence[str] = ()
+) -> Iterator[Page]:
+    """A new browser, which must ask nothing of any host but the app and `also`, and leave no error in the log."""
     requested: list[str] = []
     console: list[str] = []
     with browser.new_context(locale=locale, viewport={"width": 1400, "height": 1000}) as context:
@@ -68,7 +79,7 @@ def visiting(browser: Browser, server: Server, path: str = "", locale: str = "en
         assert response
         assert "default-src 'self'" in response.headers["content-security-policy"]
         yield page
-    assert [url for url in requested if not url.startswith((f"{server.url}/", "data:", "blob:"))] == []
+    assert [url for url in requested if not url.startswith((f"{server.url}/", "data:", "blob:", *also))] == []
     # A request that the policy blocked was still an attempt.
     assert [message for message in console if "Content Security Policy" in message] == []
     assert "message withheld" not in server.log.read_text()
