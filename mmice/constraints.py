@@ -25,7 +25,7 @@ PATTERNS = {
         | {_DAY}\ (?:de\ |of\ )?{_MONTH}\b{_YEAR}? | {_MONTH}\.?(?:\ {_DAY}\b{_YEAR}?|{_YEAR}) )\b""",
     "handles": r"(?<!\w)[@#]\w+",
     # A few words and a colon that open a line, a line in capitals, or capitals and a colon anywhere.
-    "headings": r"(?m)^[ \t]*\K(?:\p{L}++(?: \p{L}++){0,3}:|\p{Lu}{3}[\p{Lu}\p{M} ]{0,60}(?=\r?\n))"
+    "headings": r"(?m)^[ \t]*\K(?:\p{L}++(?: \p{L}++){0,3}:|\p{Lu}{2}[\p{Lu}\p{M} ]{0,60}(?=\r?\n))"
     r"|\b\p{Lu}[\p{Lu}\p{M}]++(?: [\p{Lu}\p{M}]++){0,3}:",
 }
 MAX_PHRASES = 1000

@@ -121,7 +121,7 @@ class Explainer:
     ) -> "Explainer":
         """The same models, with MAUVE measuring closeness to a domain corpus, or with another embedding model."""
         texts = [text for text in texts if text.strip()]
-        language = self._language_of(" ".join(texts[:20]))
+        language = self.language_of(" ".join(texts[:20]))
         own = Embedder.load(Checkpoint.open(embedder, on_download)) if embedder else None
         used = own or Embedder.of(self.workshop.tools(language).editor)
         sample = reference_sample(used, texts) if texts else None
@@ -144,7 +144,7 @@ class Explainer:
     def _usual_language(self) -> str:
         return self.language or (self.preset and self.preset.language) or "en"
 
-    def _language_of(self, text: str) -> str:
+    def language_of(self, text: str) -> str:
         return self.language or detect(text, self.preset.language if self.preset else None)
 
     def _models(self, language: str) -> Models:
@@ -164,7 +164,7 @@ class Explainer:
 
     def tools_for(self, text: str) -> Tools:
         """The editor and fluency model for the text's language."""
-        return self.workshop.tools(self._language_of(text))
+        return self.workshop.tools(self.language_of(text))
 
     def embedder_for(self, text: str) -> Embedder:
         return self.embedder or Embedder.of(self.tools_for(text).editor)
@@ -184,7 +184,7 @@ class Explainer:
     def scores(self, text: str, edited: Sequence[str]) -> list[Scores]:
         """How far each edited text lies from the original, and how it reads."""
         check_text(text)
-        read, language = self.predictor.read(text), self._language_of(text)
+        read, language = self.predictor.read(text), self.language_of(text)
         return self._scores(text, edited, read, language, self._ruler(text, read, language))[1]
 
     def _scores(
@@ -270,7 +270,7 @@ class Explainer:
     def _explain(
         self, text: str, contrast: str | None, options: Options, on_update: OnUpdate | None, stop: Event | None
     ) -> Explanation:
-        language = self._language_of(text)
+        language = self.language_of(text)
         tools = self.workshop.tools(language)
         scorer = Scorer(self.predictor, options, stop)
         predicted = prediction(self.predictor, text, scorer.alone(text), self.thresholds)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from mmice.constraints import Constraints
 from mmice.errors import InputError
+from mmice.limits import MAX_EXPLANATION_BYTES
 from mmice.settings import Fixed, Options
 from mmice.text import Change, Span, apply
 
@@ -198,10 +199,12 @@ class Explanation:
 
     @staticmethod
     def from_json(saved: str | bytes) -> "Explanation":
+        if len(saved) > MAX_EXPLANATION_BYTES:
+            raise InputError(f"A saved explanation is at most {MAX_EXPLANATION_BYTES >> 20} MB. Choose another file.")
         try:
-            version = json.loads(saved)["format_version"]
-            newer = version > FORMAT_VERSION
-            result = None if newer else _adapter().validate_python(json.loads(saved))
+            parsed = json.loads(saved)
+            version = parsed["format_version"]
+            result = None if version > FORMAT_VERSION else _adapter().validate_python(parsed)
         except (ValueError, KeyError, TypeError, RecursionError):
             # Not chained: the parser's own message quotes the file, and so the user's text.
             raise InputError(_DAMAGED) from None

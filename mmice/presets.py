@@ -10,6 +10,8 @@ import platformdirs
 from pydantic import TypeAdapter
 
 from mmice.errors import InputError
+from mmice.limits import MAX_DESCRIPTION_BYTES
+from mmice.storage import write_whole
 
 DEFAULT_PRESET = "reviews"
 FORMAT_VERSION = 2  # 2 added thresholds
@@ -63,9 +65,7 @@ class Preset:
     def save(self) -> None:
         described = {one.name: getattr(self, one.name) for one in fields(self) if one.name != "folder"}
         saved = json.dumps({"format_version": FORMAT_VERSION, **described}, indent=2, ensure_ascii=False)
-        draft = self.folder / f".{DESCRIPTION_FILE}"
-        draft.write_text(saved + "\n", encoding="utf-8")
-        draft.replace(self.folder / DESCRIPTION_FILE)
+        write_whole(self.folder / DESCRIPTION_FILE, f"{saved}\n".encode())
 
 
 def resources() -> Path:
@@ -116,9 +116,10 @@ def load_preset(name: str | Path, home: Path | None = None) -> Preset:
     if not path.is_file():
         raise InputError(f"There is no preset {str(name)!r}. Choose one of {', '.join(known)}, or a preset's folder.")
     try:
-        described = json.loads(path.read_bytes())
+        with path.open("rb") as file:
+            described = json.loads(file.read(MAX_DESCRIPTION_BYTES))
         if described["format_version"] <= FORMAT_VERSION:
             return TypeAdapter(Preset).validate_python({**described, "folder": folder})
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(f"The preset {folder.name} has a damaged {DESCRIPTION_FILE}. Copy it again.") from error
     raise InputError(f"The preset {folder.name} was made by a newer version. Update mmice to open it.")

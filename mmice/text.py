@@ -8,8 +8,7 @@ import Levenshtein
 import regex
 
 from mmice.errors import InputError
-
-MAX_CHARACTERS = 100_000
+from mmice.limits import MAX_CHARACTERS
 
 _RUN = r"(?:(?=\w)\X)++"
 _WORD = regex.compile(

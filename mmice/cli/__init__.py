@@ -15,8 +15,6 @@ from mmice.errors import InputError
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="mmice", description="Ask a text classifier: why this label and not that?")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    explain = import_module("mmice.cli.explain")
-    vars(explain).setdefault("COMMANDS", [("explain", "explain a text", explain.add_arguments, explain.run)])
     for module in pkgutil.iter_modules(__path__, f"{__name__}."):
         for name, summary, add_arguments, run in getattr(import_module(module.name), "COMMANDS", ()):
             command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")

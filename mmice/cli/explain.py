@@ -10,6 +10,7 @@ from mmice.cli.common import add_model_arguments, chosen_models, show_download, 
 from mmice.constraints import PATTERNS, find
 from mmice.errors import InputError
 from mmice.explanation import Edit, Explanation
+from mmice.limits import MAX_CHARACTERS, MAX_EXPLANATION_BYTES
 from mmice.settings import ATTRIBUTIONS, DEFAULT_SEARCH, METRICS, SEARCHES, SETTINGS
 from mmice.text import check_text
 
@@ -61,12 +62,17 @@ def _settings(search: str, pairs: list[str]) -> Any:
 def _standard_input() -> str:
     from mmice.tables import decode
 
-    return decode("Standard input", sys.stdin.buffer.read()).removesuffix("\n").removesuffix("\r")
+    most = 4 * (MAX_CHARACTERS + 3)  # bytes, in the widest encoding, with its mark and a line's end
+    content = sys.stdin.buffer.read(most + 1)
+    if len(content) > most:
+        raise InputError(f"The text is over the limit of {MAX_CHARACTERS:,} characters. For a file, use mmice audit.")
+    return decode("Standard input", content).removesuffix("\n").removesuffix("\r")
 
 
 def _saved_edits(file: str) -> tuple[Edit, ...]:
     try:
-        return Explanation.from_json(Path(file).read_bytes()).edits
+        with Path(file).open("rb") as saved:
+            return Explanation.from_json(saved.read(MAX_EXPLANATION_BYTES + 1)).edits
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}. Give a file that --json wrote.") from error
 
@@ -101,3 +107,6 @@ def run(args: argparse.Namespace) -> int:
     else:
         print_explanation(result)
     return 0
+
+
+COMMANDS = [("explain", "find the smallest changes that flip a text's label", add_arguments, run)]

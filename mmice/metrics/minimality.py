@@ -25,7 +25,7 @@ def word_levenshtein(original: str, edited: str) -> float:
     return Levenshtein.distance(old, word_list(edited), score_hint=32) / len(old)
 
 
-def mauve_distance(first: Tensor, second: Tensor) -> float | None:
+def mauve_distance(first: Tensor, second: Tensor, buckets: int | None = None) -> float | None:
     """1 - MAUVE between two samples of vectors, or None where one is too small to tell."""
     if min(len(first), len(second)) < MAUVE_MIN_TOKENS:
         return None
@@ -34,7 +34,7 @@ def mauve_distance(first: Tensor, second: Tensor) -> float | None:
     # MAUVE's own PCA at full width would take most of a search's time. A fixed projection keeps distances.
     projection = torch.randn(first.shape[1], _MAUVE_WIDTH, generator=torch.Generator().manual_seed(0))
     # An edit moves a few tokens, which MAUVE's usual ten tokens a bucket would mostly hide.
-    buckets = min(len(first) // 2, _MAX_BUCKETS)
+    buckets = buckets or min(len(first) // 2, _MAX_BUCKETS)
     # Below 39 points a bucket, faiss prints a warning that cannot be turned off. Copies change no histogram.
     copies = -(-39 * buckets // (len(first) + len(second)))
     result = mauve.compute_mauve(

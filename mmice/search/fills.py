@@ -65,7 +65,7 @@ class Suggester:
         every = list(dict.fromkeys([*masks, *(further if usage else ())]))
         rate = self._rater(every)
         fills = self._written([self._setter.cloze(mask, prompt) for mask in masks], rate, reach)
-        fills += [fill for at, mask in enumerate(masks) for fill in _own_fills(at, self._setter.old(mask))]
+        fills += [fill for at, mask in enumerate(masks) for fill in own_fills(at, self._setter.old(mask))]
         if usage:
             judged = {(fill.cloze, fill.words.lower()) for fill in fills}
             fills += [fill for fill in self._usual_fills(usage, every) if (fill.cloze, fill.words) not in judged]
@@ -161,7 +161,7 @@ class Suggester:
         return gain
 
 
-def _own_fills(cloze: int, old: str) -> Iterator[Fill]:
+def own_fills(cloze: int, old: str) -> Iterator[Fill]:
     """What editors do not offer: deleting the words, and another number in a number's place."""
     if old:
         yield Fill(cloze, "", _DELETED)
