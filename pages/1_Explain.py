@@ -1,18 +1,12 @@
 """The first screen: a text, its label, and the smallest changes that flip it."""
 
-from mmice.explanation import Explanation
-from mmice.ui import files, question, widgets, work
-from mmice.ui.session import translator
-from mmice.views.edits import answer
+import streamlit as st
 
-t = translator()
-
-
-def draw(explanation: Explanation) -> None:
-    widgets.show(answer(explanation, t))
-
+from mmice.ui import cards, files, question, widgets, work
 
 widgets.header("explain")
-explanation = work.explanation(question.ask(), draw)
-draw(explanation)
-files.footer(explanation)
+explanation = work.explanation(question.ask(), cards.draw)
+cards.draw(explanation)
+with st.container(horizontal=True, vertical_alignment="center"):
+    cards.more_button(explanation)
+    files.footer(explanation)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from mmice.settings import ATTRIBUTIONS
 from mmice.ui import question, widgets, work
-from mmice.ui.session import remembered, translator
+from mmice.ui.session import remembered, translator, workspace
 from mmice.views import charts, markup
 from mmice.views.diff import masked
 from mmice.views.heatmap import heatmap
@@ -28,6 +28,8 @@ with right.popover(t("advanced.title")):
         for side, default in (("left", "normal"), ("right", "inverse"))
     )
 
+if workspace().models.function:
+    widgets.aside(t("attribution.by_removal"))
 *shown, baseline = work.attributions(label, (*methods, "random"))
 for column, attribution in zip(st.columns(2, gap="large"), shown, strict=True):
     with column:
@@ -51,7 +53,8 @@ def masking() -> None:
             widgets.show(markup.stack(markup.aside(t.name("attributions", attribution.method)), text))
     st.subheader(t("attribution.curve"), anchor=False)
     widgets.aside(t("attribution.curve_help"))
-    widgets.chart(charts.removal_curves(curves, label, rate, t), t("attribution.curve"), "curves")
+    figure = charts.removal_curves(curves, label, rate, t, prediction.threshold(label))
+    widgets.chart(figure, t("attribution.curve"), "curves")
 
 
 masking()

@@ -26,7 +26,7 @@ def cards() -> None:
             **remembered("diff", "word"),
         )
     widgets.show(metric_cards(explanation, t, by_character=unit == "character"))
-    widgets.aside(t("compare.reading"))
+    widgets.aside(f"{t('compare.reading')} {t('explain.caveat')}")
 
 
 @st.fragment

@@ -9,7 +9,7 @@ from mmice.settings import ATTRIBUTIONS, METRICS, SEARCHES
 from mmice.ui import widgets
 from mmice.ui.session import showing, translator, workspace
 
-_COLUMNS = 3
+_COLUMNS = 4
 
 
 def search_switch(name: str) -> None:
@@ -24,13 +24,8 @@ def search_switch(name: str) -> None:
 
 
 def search_settings() -> None:
-    t = translator()
-    # Drawn only while open, since its many widgets would slow every other click.
-    expander = st.expander(t("advanced.title"), key="advanced", on_change="rerun", type="compact")
-    if expander.open:
-        with expander:
-            search_switch("search-advanced")
-            _form()
+    search_switch("search-advanced")
+    _form()
 
 
 def _form() -> None:

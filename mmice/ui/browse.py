@@ -40,7 +40,11 @@ def _browse(on_pick: Callable[[Entry], None]) -> None:
     here = state.setdefault("browsing", next(iter(places.values()), Path.cwd()))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(
-            t("browse.up"), icon=":material/arrow_upward:", disabled=here == here.parent, on_click=_go, args=[here.parent]
+            t("browse.up"),
+            icon=":material/arrow_upward:",
+            disabled=here == here.parent,
+            on_click=_go,
+            args=[here.parent],
         )
         for name, place in places.items():
             st.button(t(f"browse.{name}"), type="tertiary", on_click=_go, args=[place])

@@ -7,6 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from mmice.text import Span, words
+from mmice.ui import widgets
 
 _COMPONENT = st.components.v2.component(
     "mmice_clickable",
@@ -54,7 +55,7 @@ def clickable(
     owners: list[Mark | None] = [None] * len(text)
     for one in marks:
         owners[one.span.start : one.span.end] = [one] * (one.span.end - one.span.start)
-    pieces, position = [], 0
+    pieces, position, text = [], 0, widgets.masked(text)
     for span in spans:
         mark = next(filter(None, owners[span.start : span.end]), None)
         looks = (f"mm-word mm-{mark.css}", mark.hint) if mark else ("mm-word", "")

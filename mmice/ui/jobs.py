@@ -1,16 +1,16 @@
 """A bounded queue that runs work outside Streamlit's script, so reruns cannot kill it."""
 
+import logging
 import threading
 from collections import deque
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from mmice.errors import InputError
-from mmice.ui.privacy import private_logger
 
 T = TypeVar("T")
 
-_log = private_logger(__name__)
+_log = logging.getLogger(__name__)
 
 
 class Busy(Exception):

@@ -5,13 +5,14 @@ from typing import Any
 
 import streamlit as st
 
+from mmice.choice import ModelChoice
 from mmice.errors import InputError
 from mmice.explanation import Explanation
 from mmice.i18n import Translator
 from mmice.ui import widgets
 from mmice.ui.jobs import Busy, Job
 from mmice.ui.session import translator
-from mmice.ui.shelf import SHELF, ModelChoice
+from mmice.ui.shelf import SHELF
 from mmice.views.markup import tag
 
 REFRESH_SECONDS = 0.3

@@ -1,16 +1,20 @@
-"""The panel in which the user puts the question: which text, which contrast, how firm a flip."""
+"""The panel in which the user puts the question: which text, which contrast, and on what conditions."""
 
 import streamlit as st
 
 from mmice.explanation import Prediction
+from mmice.settings import Fixed
 from mmice.text import Span
-from mmice.ui import files, widgets, work
+from mmice.ui import deployment, files, locks, widgets, work
 from mmice.ui.advanced import search_settings
 from mmice.ui.session import bound, showing, translator, workspace
-from mmice.ui.workspace import ANY_FLIP, FIRMNESS, contrasts
+from mmice.ui.workspace import ANY_FLIP, FIRMNESS, contrasts, preset_at
 from mmice.views import markup
 from mmice.views.models import localised
 from mmice.views.probabilities import bars, verdict
+from mmice.views.steering import fixed_part
+
+TOOLS = {"locks": "lock", "thresholds": "straighten", "fixed": "quiz", "advanced": "tune"}  # with their icons
 
 
 def ask(folded: bool = False, for_search: bool = True) -> Prediction:
@@ -27,7 +31,13 @@ def ask(folded: bool = False, for_search: bool = True) -> Prediction:
     )
     left, right = panel.columns([3, 2], gap="large")
     with left:
-        _text_input()
+        _text_input(saved.models.fixed if saved else space.models.fixed)
+    with panel:
+        tool = _tool_switch(for_search)
+        toolbox = st.container(border=True) if tool else st.container()
+    if tool == "fixed":  # before the prediction, which a multiple-choice model cannot make without it
+        with toolbox:
+            deployment.fixed_form()
     # Outside the panel, so that progress and errors show while it is folded.
     prediction = saved.prediction if saved else work.prediction()
     with right:
@@ -35,9 +45,16 @@ def ask(folded: bool = False, for_search: bool = True) -> Prediction:
         widgets.show(markup.stack(answer, bars(prediction, t)))
         if for_search:
             _goal_input(prediction)
-    if for_search:
-        with left:
+    with toolbox:
+        if tool == "locks":
+            locks.panel(prediction)
+        elif tool == "thresholds":
+            thresholds = {label: prediction.threshold(label) for label in prediction.labels}
+            deployment.labels_form(thresholds, prediction.multilabel)
+        elif tool == "advanced":
             search_settings()
+    if for_search:
+        locks.summary(prediction)
     if prediction.read != Span(0, len(space.text)):
         widgets.note(t("question.unread"), "warning")
     return prediction
@@ -57,10 +74,37 @@ def _notices() -> None:
         widgets.note(localised(preset.notice, t), "warning")
 
 
-def _text_input() -> None:
+def _tool_switch(for_search: bool) -> str | None:
+    """The one panel that is open, if any. Only that one is drawn, since their many widgets would slow every click."""
+    t, space, state = translator(), workspace(), st.session_state
+    preset = preset_at(space.models.preset)
+    takes_fixed = space.models.fixed or not (space.models.function or (preset and preset.samples))
+    offered = {
+        "locks": for_search,
+        "thresholds": not space.saved,  # a saved explanation's labels need not be the loaded model's
+        "fixed": takes_fixed and not space.saved,
+        "advanced": for_search,
+    }
+    tool = state.get("tool") if offered.get(state.get("tool", "")) else None
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        for name in filter(offered.get, TOOLS):
+            st.button(
+                t(f"tools.{name}"),
+                f"tool-{name}",
+                type="secondary" if name == tool else "tertiary",
+                icon=f":material/{'expand_less' if name == tool else TOOLS[name]}:",
+                on_click=state.update,
+                kwargs={"tool": None if name == tool else name},
+            )
+    return tool
+
+
+def _text_input(fixed: Fixed | None) -> None:
     t, space = translator(), workspace()
     height = 110 if len(space.text) < 300 else 220
     st.text_area(t("question.text"), height=height, placeholder=t("question.placeholder"), **bound("text"))
+    if fixed:
+        widgets.show(fixed_part(fixed, t))
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         # Leaving the text box sends the text, so the button itself only has stopped work to restart.
         st.button(t("question.explain"), type="primary", on_click=work.retry)
@@ -106,3 +150,6 @@ def _goal_input(prediction: Prediction) -> None:
         help=t("question.firmness_help"),
         **bound("firmness"),
     )
+    if prediction.multilabel and len(prediction.labels) > 1:
+        hold = showing("hold", space.steering.hold_others, lambda held: space.steer(hold_others=held))
+        st.toggle(t("steer.hold"), help=t("steer.hold_help"), **hold)

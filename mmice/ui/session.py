@@ -6,12 +6,14 @@ from typing import Any
 import streamlit as st
 
 from mmice.i18n import Translator, language_of
+from mmice.ui import visitor
 from mmice.ui.workspace import Workspace
 
 
 def workspace() -> Workspace:
     if "workspace" not in st.session_state:
-        st.session_state.workspace = Workspace(language_of(st.context.locale))
+        home = visitor.own_folder() if visitor.is_shared() and visitor.is_logged_in() else None
+        st.session_state.workspace = Workspace(language_of(st.context.locale), home)
     return st.session_state.workspace
 
 

@@ -5,20 +5,25 @@ ends the page, which runs again when the result is there.
 """
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import streamlit as st
 
 from mmice.attribution import Attribution
-from mmice.errors import KindNeeded
+from mmice.choice import ModelChoice
+from mmice.errors import InputError, KindNeeded
 from mmice.explanation import Explanation, Prediction
 from mmice.presets import CARD_FILE, model_in
+from mmice.saving import save_preset
 from mmice.ui import progress, widgets
 from mmice.ui.jobs import Job, JobQueue
 from mmice.ui.session import translator, watch_for_leaving, workspace
-from mmice.ui.shelf import SHELF, ModelChoice
+from mmice.ui.shelf import SHELF
 from mmice.views.models import Description
 
 if TYPE_CHECKING:
@@ -35,16 +40,16 @@ PATIENCE_SECONDS = 0.2
 
 
 def _explainer(choice: ModelChoice) -> "Explainer":
-    """Those models, loaded."""
+    """Those models as loaded, without the choice's thresholds and fixed part."""
     t, space = translator(), workspace()
-    if space.given_up == choice:
+    if space.given_up == choice.bare:
         progress.stopped(retry)
         st.stop()
     job = SHELF.get(choice, space.results)
     if job.value is None:
         if not job.done:
-            progress.follow(job, t("work.loading"), choice, stop=partial(space.give_up, choice))
-        elif isinstance(job.error, KindNeeded) and choice == space.models:
+            progress.follow(job, t("work.loading"), choice, stop=partial(space.give_up, choice.bare))
+        elif isinstance(job.error, KindNeeded) and choice.bare == space.models.bare:
             _ask_kind()
         else:
             progress.setback(job, partial(SHELF.forget, choice))
@@ -59,9 +64,7 @@ def _ask_kind() -> None:
         st.markdown(t("kind.why"))
         with st.container(horizontal=True):
             for answer, multilabel in (("kind.one", False), ("kind.several", True)):
-                st.button(
-                    t(answer), on_click=space.change, kwargs={"models": replace(space.models, multilabel=multilabel)}
-                )
+                st.button(t(answer), on_click=space.adjust, kwargs={"multilabel": multilabel})
 
 
 def result(
@@ -75,6 +78,7 @@ def result(
 ) -> T:
     """Run `work` once for this question, text and models (default: those in use).
 
+    It gets the explainer as steered, with the choice's thresholds and fixed part.
     `draw` shows what it publishes on the way. `quick` is for a few calls to the predictor, and no editor.
     """
     space = workspace()
@@ -82,7 +86,8 @@ def result(
 
     def start() -> Job[T]:
         watch_for_leaving()
-        job = (QUICK if quick else SEARCHES).submit(partial(work, _explainer(choice)))
+        loaded = _explainer(choice)
+        job = (QUICK if quick else SEARCHES).submit(lambda job: work(choice.adjust(loaded), job))
         job.wait(PATIENCE_SECONDS)
         return job
 
@@ -153,18 +158,39 @@ def removal_curves(rankings: list[Attribution]) -> dict[str, Curve]:
 
 def description() -> Description:
     """What the Models page shows. It is work, because it can be what first loads the editor."""
-    predictor = workspace().models.predictor
+    space = workspace()
+    choice, text = space.models, space.text
 
-    def describe(models: "Explainer", _: Job[Description]) -> Description:
-        from mmice.hub import fetch  # slow to import
+    def describe(loaded: "Explainer", _: Job[Description]) -> Description:
+        models, said = loaded, None
+        # A fixed part that the model cannot take is put right on this very page, so it must not end it.
+        with suppress(InputError):
+            if not (choice.fixed and choice.fixed.options):
+                models = loaded.with_thresholds(dict(choice.thresholds))
+                said = models.given(choice.fixed).predict(text)
+        thresholds = dict(zip_longest(models.labels, models.thresholds))
+        probabilities = said.probabilities if said else ()
+        return Description(models.info, thresholds, models.multilabel, probabilities, _card(loaded, choice))
 
-        preset = models.preset
-        card = preset.card if preset else ""
-        if not card:
-            path = (
-                fetch(preset.locate(preset.predictor) if preset else model_in(str(predictor), "predictor")) / CARD_FILE
-            )
-            card = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
-        return Description(models.info, models.labels, models.multilabel, card)
+    return result("describe", choice, describe, models=choice.bare)
 
-    return result("describe", None, describe)
+
+def _card(models: "Explainer", choice: ModelChoice) -> str:
+    from mmice.hub import fetch  # slow to import
+
+    preset = models.preset
+    if choice.function or (preset and preset.card):
+        return preset.card if preset else ""
+    path = (
+        fetch(preset.locate(preset.predictor) if preset else model_in(str(choice.predictor), "predictor")) / CARD_FILE
+    )
+    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+
+
+def saved_preset(name: str) -> Path:
+    """Save the models in use under that name. It is work, because their weights may have to be copied."""
+    space = workspace()
+    choice, home = space.models, space.home
+    if choice.fixed:
+        choice = replace(choice, fixed=None, thresholds=() if choice.fixed.options else choice.thresholds)
+    return result("save", name, lambda models, _: save_preset(name, choice, home, models), models=choice)

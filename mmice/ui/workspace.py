@@ -1,15 +1,19 @@
 """What one browser tab is working on. It follows the user from page to page."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
+from mmice.choice import ModelChoice
 from mmice.errors import InputError
 from mmice.explanation import Edit, Explanation, Prediction
 from mmice.presets import Preset, Sample, load_preset, preset_folders
-from mmice.settings import DEFAULT_SEARCH, GuidedSettings, ThesisSettings
+from mmice.settings import DEFAULT_SEARCH, Fixed, GuidedSettings, ThesisSettings
+from mmice.ui import startup
 from mmice.ui.jobs import Job
-from mmice.ui.shelf import SHELF, ModelChoice
+from mmice.ui.shelf import SHELF
+from mmice.ui.steering import Steering
 from mmice.views.edits import CLEAR, FIRM
 
 ANY_FLIP = 0.5
@@ -43,10 +47,15 @@ class Results:
                 jobs.pop(question).cancel()
 
 
-def known_preset(name: str | None) -> Preset | None:
-    """A preset by name only, since the name may come from an uploaded file. A damaged one counts as none."""
+def known_preset(name: str | None, home: Path | None = None) -> Preset | None:
+    """A preset by name only, since the name may come from an uploaded file."""
+    return preset_at(preset_folders(home).get(name or ""))
+
+
+def preset_at(place: str | Path | None) -> Preset | None:
+    """A preset that the app itself chose, by name or folder. A damaged one counts as none."""
     try:
-        return load_preset(name) if name and name in preset_folders() else None
+        return load_preset(place) if place else None
     except InputError:
         return None
 
@@ -54,10 +63,13 @@ def known_preset(name: str | None) -> Preset | None:
 @dataclass
 class Workspace:
     language: str
-    models: ModelChoice = ModelChoice()
+    home: Path | None = None  # on a shared server, the visitor's own data folder
+    models: ModelChoice = field(default_factory=startup.models)  # with their thresholds and fixed part
+    own_models: ModelChoice | None = None  # the last that were not in the list of presets, to go back to
     text: str = ""
     contrast: str | None = None  # None is the library's default
     firmness: float = ANY_FLIP
+    steering: Steering = Steering()
     search: str = DEFAULT_SEARCH
     metric: str = "levenshtein"
     attribution: str = "auto"
@@ -76,12 +88,19 @@ class Workspace:
     @property
     def preset(self) -> Preset | None:
         """The preset behind what is on screen."""
-        return known_preset(self.saved.models.preset if self.saved else self.models.preset)
+        return known_preset(self.saved.models.preset, self.home) if self.saved else preset_at(self.models.preset)
 
     @property
     def samples(self) -> tuple[Sample, ...]:
-        preset = known_preset(self.models.preset)
+        preset = preset_at(self.models.preset)
         return preset.samples if preset else ()
+
+    def preset_choices(self) -> dict[Path, ModelChoice]:
+        """By folder. A visitor's own presets go by their folder, since a name is looked up among the server's."""
+        return {
+            folder: ModelChoice(str(folder) if self.home and folder.is_relative_to(self.home) else name)
+            for name, folder in preset_folders(self.home).items()
+        }
 
     def _first_sample(self) -> str:
         return next((sample.text for sample in self.samples), "")
@@ -91,14 +110,40 @@ class Workspace:
         fields = {name: value for name, value in fields.items() if value != getattr(self, name)}
         if not fields:
             return
-        own_text = self.text.strip() and all(sample.text != self.text for sample in self.samples)
+        text, models = self.text, self.models
+        own_text = text.strip() and all(sample.text != text for sample in self.samples)
         if fields.keys() & {"text", "models"}:
-            self.contrast = self.tried = self.given_up = None
+            self.tried = self.given_up = None
         self.saved = None
         self.results.drop(lambda job: not job.done)
         vars(self).update(fields)
-        if "models" in fields and not own_text:
+        if not own_text and source(self.models) != source(models) and "text" not in fields:
             self.text = self._first_sample()
+        if "contrast" not in fields and (self.text != text or self.models.bare != models.bare):
+            self.contrast = None
+        if "steering" not in fields:  # the edits already seen answered the old question
+            self.steering = replace(self.steering.carried(text, self.text), unlike=())
+
+    def steer(self, **fields: Any) -> None:
+        self.change(steering=replace(self.steering, **fields))
+
+    def adjust(self, **fields: Any) -> None:
+        """Keep the models, and change what is said of them: thresholds, fixed part, names or kind."""
+        self.change(models=replace(self.models, **fields))
+
+    def relabel(self, labels: Sequence[str], names: Mapping[str, str], thresholds: Mapping[str, float | None]) -> None:
+        """Give some of the labels other names or thresholds. A threshold stays with its label, whatever it is called."""
+        merged = dict(self.models.thresholds) | dict(thresholds)
+        renamed = tuple(names.get(label, label) for label in labels)
+        self.adjust(
+            labels=self.models.labels if renamed == tuple(labels) else renamed,
+            thresholds=tuple((new, merged[old]) for old, new in zip(labels, renamed, strict=True) if old in merged),
+        )
+
+    def fix(self, fixed: Fixed | None) -> None:
+        """Set the fixed part. Options are labels, so other options have no use for the old thresholds."""
+        old, new = (one.options if one else () for one in (self.models.fixed, fixed))
+        self.adjust(fixed=fixed, thresholds=self.models.thresholds if old == new else ())
 
     def give_up(self, choice: ModelChoice) -> None:
         """Stop waiting for those models to load."""
@@ -115,7 +160,13 @@ class Workspace:
         options = saved.options
         firmness = _toward(options.threshold or ANY_FLIP, saved.switch_on)
         self.change(text=saved.text, search=options.search, firmness=firmness if firmness in FIRMNESS else ANY_FLIP)
-        self.contrast, self.saved = saved.contrast, saved
+        loading = SHELF.peek(self.models)
+        loaded, labels = loading and loading.value, saved.prediction.labels
+        fixed = saved.models.fixed
+        same = loaded and loaded.predictor.info.fingerprint == saved.models.predictor.fingerprint
+        if loaded and same and labels == ((fixed and fixed.options) or loaded.labels):
+            self.adjust(fixed=fixed, thresholds=tuple((label, saved.prediction.threshold(label)) for label in labels))
+        self.contrast, self.steering, self.saved = saved.contrast, Steering.of(saved), saved
 
     def contrast_for(self, prediction: Prediction) -> str:
         wanted = self.contrast or next((one.contrast for one in self.samples if one.text == self.text), None)
@@ -124,10 +175,13 @@ class Workspace:
     def arguments(self, prediction: Prediction) -> dict[str, Any]:
         """What `explain` is asked, besides the text."""
         contrast = self.contrast_for(prediction)
-        threshold = _toward(self.firmness, switch_on=not prediction.says(contrast))
-        return {
+        switch_on = not prediction.says(contrast)
+        threshold, deployed = _toward(self.firmness, switch_on), prediction.threshold(contrast)
+        # Asking for less than the deployed threshold adds nothing, and could turn the direction round.
+        needless = deployed is not None and (deployed >= threshold if switch_on else deployed <= threshold)
+        return self.steering.arguments() | {
             "contrast": contrast,
-            "threshold": None if self.firmness == ANY_FLIP else threshold,
+            "threshold": None if self.firmness == ANY_FLIP or needless else threshold,
             "search": self.search,
             "attribution": None if self.attribution == "auto" else self.attribution,
             "metric": self.metric,
@@ -137,6 +191,11 @@ class Workspace:
         }
 
 
+def source(choice: ModelChoice) -> str:
+    """What the predictor comes from: a preset, a name, a folder or a function."""
+    return choice.function or choice.predictor or choice.preset or ""
+
+
 def _toward(share: float, switch_on: bool) -> float:
     """Firmness to threshold, or back. A threshold is on the label's own probability, so a firm "off" is a low one."""
     return share if switch_on else round(1 - share, 6)
@@ -144,4 +203,5 @@ def _toward(share: float, switch_on: bool) -> float:
 
 def contrasts(prediction: Prediction) -> list[str]:
     """The labels that an edit can aim at, most probable first."""
-    return prediction.ranked()[0 if prediction.multilabel else 1 :]
+    given = [] if prediction.multilabel else prediction.given()
+    return [label for label in prediction.ranked() if label not in given]

@@ -12,6 +12,7 @@ from mmice.explanation import Explanation
 from mmice.i18n import Translator
 from mmice.training.settings import Point
 from mmice.views.compare import winners
+from mmice.views.probabilities import exact
 from mmice.views.sentence import describe_changes
 from mmice.views.steps import Step
 
@@ -60,7 +61,11 @@ def ranked_words(attribution: Attribution, t: Translator) -> go.Figure:
 
 
 def removal_curves(
-    curves: Mapping[str, Sequence[tuple[float, float]]], label: str, rate: float, t: Translator
+    curves: Mapping[str, Sequence[tuple[float, float]]],
+    label: str,
+    rate: float,
+    t: Translator,
+    threshold: float | None = None,
 ) -> go.Figure:
     """For each method, the label's probability against the share of words removed."""
     looks = {"normal": (VIOLET, "dash"), "inverse": (BLUE, "solid"), "random": (GREY, "dot")}
@@ -79,7 +84,12 @@ def removal_curves(
     x = {"title": t("chart.removed"), "tickformat": ".0%"}
     y = {"title": literal(label, 40), "tickformat": ".0%", "range": [-0.05, 1.05]}
     marker = {"type": "line", "x0": rate, "x1": rate, "y0": 0, "y1": 1, "yref": "paper", "line": {"color": GREY}}
-    return figure(lines, t, 320, x, y).update_layout(shapes=[marker], hovermode="x unified")
+    shapes = [marker]
+    if threshold:
+        name = {"text": t("deployed.mark", threshold=exact(threshold, t)), "textposition": "end", "yanchor": "bottom"}
+        across = {"x0": 0, "x1": 1, "xref": "paper", "y0": threshold, "y1": threshold, "label": name}
+        shapes.append({"type": "line", "line": {"color": ORANGE, "dash": "dash"}, **across})
+    return figure(lines, t, 320, x, y).update_layout(shapes=shapes, hovermode="x unified")
 
 
 def bounds(step: Step, t: Translator) -> go.Figure:

@@ -6,8 +6,9 @@ from mmice.explanation import Edit, Explanation
 from mmice.i18n import Translator
 from mmice.settings import METRICS
 from mmice.views.diff import diff
-from mmice.views.edits import CONTEXT_WORDS, contrast_probability, firmness_badge
+from mmice.views.edits import CONTEXT_WORDS, contrast_probability, firmness_badge, others_moved
 from mmice.views.markup import Html, aside, facts, passage, row, stack, tag
+from mmice.views.probabilities import beside
 
 
 def winners(explanation: Explanation) -> dict[str, Edit]:
@@ -52,13 +53,17 @@ def _card(explanation: Explanation, metric: str, t: Translator, by_character: bo
         shown = t("compare.too_short") if score is None else t.number(score, 4)
         rows.append((t.name("metrics", name), tag("span", "on" if name == metric else "", shown)))
     perplexities = [t.number(one, 0) for one in (explanation.perplexity, edit.scores.perplexity) if one is not None]
-    probability = t.probability(contrast_probability(explanation, edit))
+    threshold = explanation.prediction.threshold(explanation.contrast)
+    probability = beside(contrast_probability(explanation, edit), threshold, t)
     changed = diff(explanation.text, edit.changes, explanation.prediction.read, CONTEXT_WORDS, by_character)
     return tag(
         "section",
         "panel",
         heading,
         passage(changed, css="characters" if by_character else ""),
-        row(firmness_badge(explanation, edit, t), aside(f"{explanation.contrast}: {probability}")),
+        stack(
+            row(firmness_badge(explanation, edit, t), aside(f"{explanation.contrast}: {probability}")),
+            others_moved(explanation, edit, t),
+        ),
         facts([*rows, (t("metrics.perplexity"), " → ".join(perplexities))]),
     )

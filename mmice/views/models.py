@@ -17,9 +17,14 @@ _FRONT_MATTER = re.compile(r"\A\s*---\n.*?\n---\n", re.DOTALL)
 @dataclass(frozen=True)
 class Description:
     models: Models
-    labels: tuple[str, ...]
+    thresholds: dict[str, float | None]  # of every label, in the model's order
     multilabel: bool
+    probabilities: tuple[float, ...]  # on the user's text, to tell unnamed labels apart by; may be empty
     card: str  # Markdown, by whoever made the model
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self.thresholds)
 
 
 def localised(texts: Mapping[str, str], t: Translator) -> str:
@@ -46,7 +51,11 @@ def model_facts(description: Description, t: Translator) -> Html:
             (t("models.labels"), row(*(badge(label) for label in labels[:MAX_LABELS]), more)),
             (t("models.kind"), t("models.multilabel" if description.multilabel else "models.multiclass")),
             (t("models.language"), t.name("languages", models.language)),
-            (t("models.limit"), t("models.tokens", count=models.max_tokens)),
+            (
+                t("models.limit"),
+                t("models.tokens", count=models.max_tokens) if models.max_tokens else t("models.whole"),
+            ),
+            (t("models.attribution"), t("models.gradients" if models.gradients else "models.removal")),
             (t("models.editor"), _named(models.editor, t)),
             (t("models.training"), trained),
             (t("models.fluency"), _named(models.fluency, t)),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from mmice.explanation import Edit, Explanation
 from mmice.i18n import DEFAULT_LANGUAGE, Translator
 from mmice.text import Change, words
+from mmice.views.probabilities import beside, exact
 
 # Past these, spelling the changes out is harder to read than the diff.
 MAX_CHANGES = 3
@@ -17,22 +18,23 @@ def summary(explanation: Explanation, edit: Edit, language: str = DEFAULT_LANGUA
     t = Translator(language)
     before, label, threshold = explanation.prediction, explanation.contrast, explanation.options.threshold
     after = replace(before, probabilities=edit.probabilities)
+    deployed, was, now = before.threshold(label), before.probability(label), after.probability(label)
     if edit.margin <= 0:
-        form = "miss"
+        form = "held" if explanation.options.hold_others and explanation.moved(edit) else "miss"
     elif before.says(label) == after.says(label):
         form = "threshold"  # a threshold can be crossed while the model's answer stays
     elif before.multilabel:
         form = "on" if after.says(label) else "off"
     else:
-        form = "class"
+        form = "class" if before.given() else "first"
     return t(
         f"sentence.{form}",
-        predicted=before.ranked()[0],
+        predicted="".join(before.given()[:1]),
         contrast=label,
         changes=describe_changes(explanation.text, edit.changes, t),
-        before=t.probability(before.probability(label)),
-        after=t.probability(after.probability(label)),
-        threshold=t.probability(threshold or 0.5),
+        before=beside(was, deployed or threshold, t),
+        after=beside(now, threshold or deployed, t),
+        threshold=exact(threshold or deployed or 0.5, t),
     )
 
 

@@ -8,6 +8,7 @@ from mmice.text import apply
 from mmice.views.diff import diff, masked
 from mmice.views.edits import CONTEXT_WORDS, contrast_probability
 from mmice.views.markup import Html, aside, badge, passage, row, stack, table
+from mmice.views.probabilities import beside, exact
 
 
 @dataclass(frozen=True)
@@ -91,12 +92,15 @@ def candidate_table(explanation: Explanation, level: Level, t: Translator) -> Ht
     """Every candidate of the level: flips first, nearest to the original on top, then the nearest misses."""
     ordered = sorted(level.candidates, key=lambda one: (not one.flipped, one.distance if one.flipped else -one.margin))
     metric = t.name("metrics", explanation.options.metric)
+    label = explanation.contrast
+    threshold = explanation.options.threshold or explanation.prediction.threshold(label)
+    label += f" ({t('deployed.mark', threshold=exact(threshold, t))})" if threshold else ""
     return table(
-        [t("step.candidate"), explanation.contrast, t("step.distance", metric=metric), t("step.result")],
+        [t("step.candidate"), label, t("step.distance", metric=metric), t("step.result")],
         [
             [
                 passage(diff(explanation.text, one.changes, context=CONTEXT_WORDS // 2), css="small"),
-                t.probability(contrast_probability(explanation, one)),
+                beside(contrast_probability(explanation, one), threshold, t),
                 t.number(one.distance, 3),
                 row(badge(t("step.flipped"), "firm") if one.flipped else "", badge(t("step.kept")) if one.kept else ""),
             ]

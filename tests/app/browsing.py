@@ -113,3 +113,11 @@ def download(page: Page) -> bytes:
 def upload(page: Page, content: bytes) -> None:
     file = {"name": "explanation.json", "mimeType": "application/json", "buffer": content}
     page.locator("input[type=file]").set_input_files(file)
+
+
+def lock(page: Page, word: str) -> None:
+    """Click the word in Explain's text, and wait until it shows as locked."""
+    if not page.locator(".mm-clickable").count():
+        page.get_by_role("button", name="Lock or ban words").click()
+    page.locator(".mm-clickable").get_by_role("button", name=word, exact=True).first.click()
+    see(page, page.locator(".mm-limits .mm-locked", has_text=word))

@@ -4,11 +4,13 @@ from typing import Any
 
 import pytest
 
+from mmice.choice import ModelChoice
 from mmice.errors import InputError
 from mmice.i18n import Translator
 from mmice.ui.jobs import Busy, Job, JobQueue
 from mmice.ui.progress import error_message
-from mmice.ui.shelf import ModelChoice, Shelf
+from mmice.ui.shelf import Shelf
+from mmice.ui.workspace import Results
 
 SECONDS = 10
 
@@ -82,7 +84,7 @@ def test_the_shelf_loads_once_and_drops_failures_before_the_least_recent() -> No
             raise InputError("No such preset.")
         return choice.preset
 
-    shelf = Shelf(2, loader)
+    shelf, tab = Shelf(2, loader), Results()
     for name in ("a", "typo", "b", "a", "c", "a", "b"):
-        assert shelf.get(ModelChoice(name)).wait(SECONDS)
+        assert shelf.get(ModelChoice(name), tab).wait(SECONDS)
     assert loads == ["a", "typo", "b", "c", "b"]

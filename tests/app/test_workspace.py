@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 from made_up import explanation
 
+from mmice.choice import ModelChoice
 from mmice.presets import load_preset, resources
 from mmice.ui.jobs import Job
-from mmice.ui.shelf import ModelChoice
 from mmice.ui.workspace import KEPT_RESULTS, Results, Workspace
 
 
