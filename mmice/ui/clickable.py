@@ -58,7 +58,7 @@ def clickable(
     pieces, position, text = [], 0, widgets.masked(text)
     for span in spans:
         mark = next(filter(None, owners[span.start : span.end]), None)
-        looks = (f"mm-word mm-{mark.css}", mark.hint) if mark else ("mm-word", "")
+        looks = (f"mm-word mm-{mark.css}", widgets.masked(mark.hint)) if mark else ("mm-word", "")
         pieces.append((text[position : span.start], span.of(text), *looks))
         position = span.end
     data = {"words": pieces, "tail": text[position:], "text": identity, "answered": state.get(answered, 0)}

@@ -1,9 +1,12 @@
-"""Explanations to and from JSON files."""
+"""Explanations to and from files."""
+
+from functools import partial
 
 import streamlit as st
 
 from mmice.errors import InputError
 from mmice.explanation import Explanation
+from mmice.export import MIME_TYPES, explanation_file
 from mmice.ui import widgets
 from mmice.ui.progress import error_message
 from mmice.ui.session import translator, workspace
@@ -13,7 +16,7 @@ from mmice.views.models import provenance
 
 
 def footer(explanation: Explanation) -> None:
-    """The download button, beside what the search cost. A comparison does not count its further searches."""
+    """The downloads, beside what the search cost. A comparison does not count its further searches."""
     t = translator()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
@@ -24,6 +27,17 @@ def footer(explanation: Explanation) -> None:
             icon=":material/download:",
             on_click="ignore",
         )
+        with st.popover(t("files.export")):
+            for suffix, mime in MIME_TYPES.items():
+                st.download_button(
+                    t(f"files.as{suffix}"),
+                    partial(explanation_file, explanation, suffix, t.language),
+                    f"explanation{suffix}",
+                    mime,
+                    type="tertiary",
+                    on_click="ignore",
+                )
+            widgets.aside(t("files.holds_text"))
         if len(explanation.steered_by) < 2:
             widgets.aside(effort(explanation, t))
 

@@ -32,9 +32,9 @@ def ask(folded: bool = False, for_search: bool = True) -> Prediction:
     left, right = panel.columns([3, 2], gap="large")
     with left:
         _text_input(saved.models.fixed if saved else space.models.fixed)
-    with panel:
+        st.space("stretch")
         tool = _tool_switch(for_search)
-        toolbox = st.container(border=True) if tool else st.container()
+    toolbox = panel.container(border=bool(tool))
     if tool == "fixed":  # before the prediction, which a multiple-choice model cannot make without it
         with toolbox:
             deployment.fixed_form()

@@ -6,26 +6,21 @@ from mmice.explanation import Explanation
 from mmice.ui.session import showing, translator
 
 
-def stepper(explanation: Explanation, count: int) -> int:
-    """The step to show, from 0. Another explanation starts again at its first."""
-    t, state = translator(), st.session_state
-    if state.get("stepped") is not explanation:
-        state.stepped, state.step = explanation, 1
+def stepper(explanation: Explanation, count: int, name: str = "search") -> int:
+    """The step to show, from 0. Each name keeps its own place, and another explanation starts again at its first."""
+    t, state, key = translator(), st.session_state, f"stepped-{name}"
+    stepped, step = state.get(key, (None, 1))
+    step = min(step, count) if stepped is explanation else 1
+    state[key] = explanation, step
 
-    def go(step: int) -> None:
-        state.step = min(max(step, 1), count)
+    def go(to: int) -> None:
+        state[key] = explanation, min(max(to, 1), count)
 
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        st.button(t("search.back"), shortcut="Left", disabled=state.step == 1, on_click=lambda: go(state.step - 1))
+        st.button(t("search.back"), shortcut="Left", disabled=step == 1, on_click=go, args=[step - 1])
         st.button(
-            t("search.next"),
-            shortcut="Right",
-            type="primary",
-            disabled=state.step == count,
-            on_click=lambda: go(state.step + 1),
+            t("search.next"), shortcut="Right", type="primary", disabled=step == count, on_click=go, args=[step + 1]
         )
         if count > 1:
-            st.slider(
-                t("search.step"), 1, count, label_visibility="collapsed", **showing(f"step-{count}", state.step, go)
-            )
-    return state.step - 1
+            st.slider(t("search.step"), 1, count, label_visibility="collapsed", **showing(f"{key}-{count}", step, go))
+    return step - 1

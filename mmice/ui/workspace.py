@@ -132,7 +132,7 @@ class Workspace:
         self.change(models=replace(self.models, **fields))
 
     def relabel(self, labels: Sequence[str], names: Mapping[str, str], thresholds: Mapping[str, float | None]) -> None:
-        """Give some of the labels other names or thresholds. A threshold stays with its label, whatever it is called."""
+        """Give some of the labels other names or thresholds. A threshold stays with its label, whatever its name."""
         merged = dict(self.models.thresholds) | dict(thresholds)
         renamed = tuple(names.get(label, label) for label in labels)
         self.adjust(

@@ -81,7 +81,7 @@ def edit_card(explanation: Explanation, edit: Edit, t: Translator, main: bool = 
 
 def opening(explanation: Explanation, t: Translator) -> Html:
     """What comes before the edits: a heading, and what a flip does and does not mean."""
-    heading = t("explain.more" if explanation.options.constraints.unlike else "explain.best")
+    heading = t("explain.more") if explanation.options.constraints.unlike else t("explain.best")
     return tag("div", "opening", tag("h3", "heading", heading), aside(t("explain.caveat")))
 
 

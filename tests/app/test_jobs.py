@@ -7,6 +7,7 @@ import pytest
 from mmice.choice import ModelChoice
 from mmice.errors import InputError
 from mmice.i18n import Translator
+from mmice.logs import withhold_error_messages
 from mmice.ui.jobs import Busy, Job, JobQueue
 from mmice.ui.progress import error_message
 from mmice.ui.shelf import Shelf
@@ -64,6 +65,7 @@ def test_stop_keeps_the_best_so_far(gate: Event) -> None:
 
 
 def test_a_crash_quotes_no_text_and_spares_the_worker(caplog: pytest.LogCaptureFixture) -> None:
+    withhold_error_messages()  # as app.py does
     text = "Ana Pérez has a nodule"
     queue = JobQueue(workers=1, capacity=1)
     crashed, following = queue.submit(lambda _: int(text)), queue.submit(lambda _: "ran")
