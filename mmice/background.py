@@ -15,8 +15,9 @@ import psutil
 from pydantic import TypeAdapter
 
 from mmice.errors import InputError
+from mmice.logs import withhold_error_messages
 from mmice.presets import data_folder
-from mmice.storage import private_folder, write_whole
+from mmice.storage import private_folder, write_whole, writing
 
 T = TypeVar("T")
 
@@ -34,7 +35,7 @@ class Task:
 
     def launch(self) -> None:
         """Start the process, unless it is running already."""
-        with filelock.FileLock(private_folder(data_folder()) / "background.lock"):
+        with writing(data_folder()), filelock.FileLock(private_folder(data_folder()) / "background.lock", mode=0o600):
             if self.alive:
                 return
             if is_busy():
@@ -78,6 +79,7 @@ class Task:
 
     def begin(self) -> Event:
         """For the process itself to call first: it gives way to searches, and hears of `stop` through the event."""
+        withhold_error_messages()
         psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
         stop = Event()
 
@@ -126,6 +128,8 @@ def read_state(path: Path, kind: type[T]) -> T | None:
         return TypeAdapter(kind).validate_json(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         return None
+    except OSError as error:
+        raise InputError(f"{path.name} in {path.parent.name} cannot be read: {error.strerror}.") from error
     except ValueError:
         # Not chained: the parser's own message quotes the file.
         raise InputError(f"{path.name} in {path.parent.name} is damaged, or from another version.") from None

@@ -2,17 +2,19 @@
 
 import hashlib
 import io
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import huggingface_hub
-from huggingface_hub import errors
+from huggingface_hub import constants, errors
+from huggingface_hub.utils import httpx
 from tqdm import tqdm
 
 from mmice.errors import InputError
+from mmice.storage import writing
 
 _SMALL_FILES = ["*.json", "*.txt", "*.model", "README.md"]
 _WEIGHTS = (["*model*.safetensors"], ["pytorch_model*.bin", "adapter_model.bin"])  # in order of preference
@@ -33,6 +35,30 @@ def weight_files(folder: Path) -> list[Path]:
     return next(filter(None, found), [])
 
 
+def model_files(folder: Path) -> list[Path]:
+    """Those that loading needs."""
+    return sorted({*weight_files(folder), *(path for pattern in _SMALL_FILES for path in folder.glob(pattern))})
+
+
+@dataclass
+class _Notebook:
+    again: bool
+    folders: dict[str, Path]
+
+
+_notebooks: list[_Notebook] = []
+
+
+@contextmanager
+def noting(again: bool = False) -> Iterator[dict[str, Path]]:
+    """Collects the folder of each hub model opened meanwhile, by name. With `again`, each is downloaded afresh."""
+    _notebooks.append(_Notebook(again, {}))
+    try:
+        yield _notebooks[-1].folders
+    finally:
+        _notebooks.pop()
+
+
 def fetch(name: str, on_download: OnDownload | None = None) -> Path:
     """The folder that holds the model. The network is used only when there is no whole copy here."""
     folder = Path(name).expanduser()
@@ -40,28 +66,36 @@ def fetch(name: str, on_download: OnDownload | None = None) -> Path:
         if not weight_files(folder):
             raise InputError(f"The folder {name} has no model weights (model.safetensors). Choose a model's folder.")
         return folder
+    again = any(one.again and name not in one.folders for one in _notebooks)
+    with writing(cache()), _reaching(name):
+        folder = (None if again else _cached(name)) or _download(name, on_download, again)
+    for notebook in _notebooks:
+        notebook.folders[name] = folder
+    return folder
+
+
+def cache() -> Path:
+    """Where downloaded models are kept."""
+    return Path(constants.HF_HUB_CACHE).expanduser().resolve()
+
+
+@contextmanager
+def _reaching(name: str) -> Iterator[None]:
     try:
-        return _cached(name) or _download(name, on_download)
+        yield
     except errors.HFValidationError as error:
         raise InputError(f"There is no folder {name}, and it is not a hub name such as owner/model.") from error
-    except (
-        errors.HfHubHTTPError,
-        errors.DryRunError,
-        errors.LocalEntryNotFoundError,
-        errors.OfflineModeIsEnabled,
-    ) as error:
+    except (httpx.HTTPError, errors.DryRunError, errors.LocalEntryNotFoundError, errors.OfflineModeIsEnabled) as error:
         refusal = error if isinstance(error, errors.HfHubHTTPError) else error.__cause__
-        if isinstance(refusal, errors.HfHubHTTPError):
+        if isinstance(refusal, errors.HfHubHTTPError) and refusal.response.status_code in (401, 403, 404):
             raise InputError(
                 f"There is no folder {name}, and the Hugging Face hub does not give out a model of that name "
                 f"(HTTP {refusal.response.status_code}). Check the spelling; a private model needs `hf auth login`."
             ) from error
         raise InputError(
-            f"{name} is not on this computer, and the Hugging Face hub cannot be reached. "
-            "Connect to the internet for its first use, or give the model's folder."
+            f"{name} is not on this computer, and the Hugging Face hub cannot be reached. Connect to the internet "
+            "for its first use, give the model's folder, or carry it here with `mmice fetch`."
         ) from error
-    except OSError as error:
-        raise InputError(f"{name} could not be downloaded: {error.strerror or error}. Try again.") from error
 
 
 def _snapshot(name: str, weights: list[str], **how: Any) -> Any:
@@ -77,7 +111,9 @@ def _cached(name: str) -> Path | None:
     return None
 
 
-def _download(name: str, on_download: OnDownload | None) -> Path:
+def _download(name: str, on_download: OnDownload | None, again: bool) -> Path:
+    # The calls below have no time limit, and a firewall that drops packets would leave them waiting.
+    huggingface_hub.HfApi().model_info(name, timeout=constants.HF_HUB_ETAG_TIMEOUT)
     total = 0
 
     class Reporting(tqdm):
@@ -89,12 +125,20 @@ def _download(name: str, on_download: OnDownload | None) -> Path:
                 on_download(Download(name, min(int(self.n), total), total))
 
     for weights in _WEIGHTS:
-        files = _snapshot(name, weights, dry_run=True, tqdm_class=Reporting)
+        files = _snapshot(name, weights, dry_run=True, force_download=again, tqdm_class=Reporting)
         if any(Path(file.filename).match(pattern) for file in files for pattern in weights):
             total = sum(file.file_size for file in files if file.will_download)
             if on_download:
                 on_download(Download(name, 0, total))
-            folder = Path(_snapshot(name, weights, tqdm_class=Reporting))
+            try:
+                folder = Path(_snapshot(name, weights, force_download=again, tqdm_class=Reporting))
+            except (httpx.HTTPError, OSError, RuntimeError) as error:  # the last is how the Xet client fails
+                if getattr(error, "errno", None):  # the disk's
+                    raise
+                raise InputError(
+                    f"The download of {name} was interrupted. Check the connection and the free disk space, and "
+                    "try again: the files that arrived whole are kept."
+                ) from error
             if on_download:
                 on_download(Download(name, total, total))
             return folder

@@ -42,3 +42,14 @@ def public_host(file: Path) -> str:
     if address.scheme != "https" and not is_loopback(address.hostname):
         raise InputError("Texts must not cross a network unencrypted. Serve the app, and its redirect_uri, by https.")
     return address.hostname
+
+
+def check_certificate(certificate: Path, key: Path) -> None:
+    import ssl  # slow to import
+
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
+    except OSError:
+        raise InputError(
+            f"{certificate} and {key} are not a certificate and its key. Give two PEM files with no password."
+        ) from None

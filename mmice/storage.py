@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import mkstemp
+from typing import BinaryIO
 
 from mmice.errors import InputError
 
@@ -37,16 +38,29 @@ def private_folder(folder: Path) -> Path:
     return folder
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Replace the file in one step, readable by its owner alone. If that fails, the old file is as it was."""
+def keep_private(folder: Path) -> None:
+    """Leave to its owner alone a folder whose files a library wrote."""
+    for path in (folder, *folder.rglob("*")):
+        with suppress(PermissionError):  # a memory stick's file system has no owners
+            path.chmod(0o700 if path.is_dir() else 0o600)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` in one step, for its owner alone. On failure the old one is as it was."""
     with writing(path):
         descriptor, draft = mkstemp(dir=path.parent, prefix=f".{path.name}.")
         try:
             with os.fdopen(descriptor, "wb") as file:
-                file.write(content)
+                yield file
                 file.flush()
                 os.fsync(descriptor)
             Path(draft).replace(path)
         finally:
             with suppress(FileNotFoundError):
                 Path(draft).unlink()
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)

@@ -18,18 +18,18 @@ import charset_normalizer
 import pandas as pd
 
 from mmice.errors import InputError
+from mmice.limits import MAX_CELLS, MAX_FILE_BYTES, MAX_ROWS
 
-MAX_BYTES = 200 * 2**20
-MAX_CELLS = 50_000_000  # Sparse rows take little room in a file and much in a frame.
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson", ".txt")
 TEXT_NAMES = ("text", "texto")
 
 _HEAD = 50  # The rows in which the separator and the header are looked for.
 _NO_SEPARATOR = "\0"  # Files that hold it are refused, so it splits nothing.
+_RECORD = re.compile(rb'(?:"[^"]*+"|[^\s",;\0])(?:"[^"]*+"|[^"\r\n]++)*+')  # A row with a value, in any encoding.
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 
 # The default limit, 128 KB, would refuse a long report.
-csv.field_size_limit(MAX_BYTES)
+csv.field_size_limit(MAX_FILE_BYTES)
 
 
 def fold(name: str) -> str:
@@ -130,6 +130,7 @@ def read_table(source: str | Path | bytes, name: str | None = None) -> Table:
         raise InputError(f'"{name}" is not a kind of file that can be read. Save it as one of: {listing(SUFFIXES)}.')
     if suffix == ".xlsx":
         return _read_excel(name, data)
+    _check_before_parsing(name, data)
     text = decode(name, data)
     if text.startswith("```"):
         raise InputError(f"{name} starts with a Markdown code fence. Delete the lines that start with ```.")
@@ -150,15 +151,32 @@ def _mean_words(values: pd.Series) -> float:
 
 
 def _check_size(name: str, size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"{name} holds more than the limit of {MAX_BYTES // 2**20} MB. Split it into smaller files.")
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            f"{name} holds more than the limit of {MAX_FILE_BYTES // 2**20} MB. Split it into smaller files."
+        )
+
+
+def _check_shape(name: str, rows: int = 0, cells: int = 0) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{name} has more than the limit of {MAX_ROWS:,} rows. Split it into smaller files.")
+    if cells > MAX_CELLS:
+        raise InputError(f"{name} has more than {MAX_CELLS:,} cells. Keep only the columns that you need.")
+
+
+def _check_before_parsing(name: str, data: bytes) -> None:
+    """Parsing a file far past the limits would take minutes and gigabytes. `_table` has the exact check."""
+    if len(data) > MAX_CELLS:
+        _check_shape(name, cells=sum(data.count(separator) for separator in b",;\t"))
+    if data.count(b"\n") > MAX_ROWS + _HEAD and next(islice(_RECORD.finditer(data), MAX_ROWS + _HEAD, None), None):
+        _check_shape(name, rows=MAX_ROWS + 1)
 
 
 def _load(path: Path) -> bytes:
     try:
         _check_size(path.name, path.stat().st_size)
         with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)  # A pipe reports no size.
+            return file.read(MAX_FILE_BYTES + 1)  # A pipe reports no size.
     except OSError as error:
         raise InputError(f"Cannot open {path}: {error.strerror}. Give the path of a file that you can read.") from None
 
@@ -191,8 +209,7 @@ def _table(name: str, columns: list[str], rows: list[_Row]) -> Table:
     if not rows:
         raise InputError(f"{name} has no rows of data. Check that it was saved or exported in full.")
     width = len(columns)
-    if width * len(rows) > MAX_CELLS:
-        raise InputError(f"{name} has more than {MAX_CELLS:,} cells. Keep only the columns that you need.")
+    _check_shape(name, len(rows), width * len(rows))
     cells = [row.cells + [""] * (width - len(row.cells)) for row in rows]
     columns = [unicodedata.normalize("NFC", column) for column in columns]
     return Table(name, pd.DataFrame(cells, index=[row.number for row in rows], columns=columns, dtype=str))
@@ -397,8 +414,7 @@ def _sheet_records(name: str, sheet: Any) -> Iterator[tuple[int, list[str]]]:
     total = 0
     for number, cells in enumerate(sheet.iter_rows(), 1):
         total += len(cells) or 1
-        if total > MAX_CELLS:
-            raise InputError(f"{name} has more than {MAX_CELLS:,} cells. Keep only the columns that you need.")
+        _check_shape(name, cells=total)
         yield number, [_excel_text(cell) for cell in cells]
 
 
@@ -439,8 +455,7 @@ def _read_json_lines(name: str, text: str) -> Table:
         if len(cells) < len(fields):
             raise InputError(f"{_where(name, number)}: two keys have the same name. Rename one.")
         records.append((number, cells))
-        if len(columns) * len(records) > MAX_CELLS:
-            raise InputError(f"{name} has more than {MAX_CELLS:,} cells. Keep only the keys that you need.")
+        _check_shape(name, len(records), len(columns) * len(records))
     names = list(columns.values())
     return _table(name, names, list(_rows((n, [cells.get(key, "") for key in names]) for n, cells in records)))
 

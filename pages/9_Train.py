@@ -1,11 +1,17 @@
 """Make a preset from a spreadsheet."""
 
+from mmice.errors import InputError
 from mmice.training.background import Background
-from mmice.ui import train_form, train_progress, widgets
+from mmice.ui import train_form, train_progress, visitor, widgets
 
 widgets.header("train")
-background = Background()
-if status := background.status():
-    train_progress.follow(background, status[0])
+background = Background(visitor.own_folder())
+try:
+    status = background.status()
+except InputError as error:
+    train_progress.damaged(background, error)
 else:
-    train_form.ask(background)
+    if status:
+        train_progress.follow(background, status[0])
+    else:
+        train_form.ask(background)

@@ -184,7 +184,7 @@ def test_paths_and_the_size_limit(tmp_path, monkeypatch):
         read_table(path)
     path.write_bytes(b"a" * 10_001)
     assert read_table(str(path)).name == "a.txt"
-    monkeypatch.setattr(tables, "MAX_BYTES", 10_000)
+    monkeypatch.setattr(tables, "MAX_FILE_BYTES", 10_000)
     for source, name in [(path, None), (path.read_bytes(), "a.txt"), (excel(a=[["text"], ["a" * 20_000]]), "a.xlsx")]:
         with pytest.raises(InputError, match="more than the limit"):
             read_table(source, name)

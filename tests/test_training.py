@@ -13,6 +13,7 @@ import torch
 import transformers
 
 from mmice import Explainer, InputError
+from mmice.choice import ModelChoice
 from mmice.cli import main
 from mmice.editor.base import Cloze
 from mmice.labels import Examples
@@ -190,7 +191,7 @@ def test_a_background_training_outlives_a_kill_and_then_forgets_the_texts(home, 
         examples(2000),
         PredictorTraining(0.1, str(masked)),
         EditorTraining(0.05),
-        {"editor": str(masked)},
+        ModelChoice(None, editor=str(masked)),
     )
     Background().start(order)
     with pytest.raises(InputError, match="not finished"):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from mmice.cli.common import add_model_arguments, model_choice, show_download, status, stop_on_interrupt
+from mmice.cli.common import add_model_arguments, chosen_models, model_choice, show_download, status, stop_on_interrupt
 from mmice.training import settings
 from mmice.training.settings import EditorTraining, PredictorTraining, Progress, Stopped
 
@@ -36,7 +36,7 @@ def add_editor_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--label-source", choices=settings.LABEL_SOURCES, default=EditorTraining.labels)
     parser.add_argument("--prompt-language", choices=settings.PROMPT_LANGUAGES)
     parser.add_argument("--adapt-on", metavar="FILE", help="first adapt the editor to unlabelled texts of your field")
-    add_model_arguments(parser)
+    add_model_arguments(parser, deployed=False)
 
 
 def add_predictor_arguments(parser: argparse.ArgumentParser) -> None:
@@ -115,11 +115,10 @@ def run_predictor(args: argparse.Namespace) -> int:
 def run_evaluate(args: argparse.Namespace) -> int:
     examples = _examples(args, [])
 
-    from mmice.predictor.loading import load_predictor
     from mmice.training.predictor import evaluate
 
-    predictor, *_ = load_predictor(args.preset, args.predictor, args.labels, args.multilabel, show_download)
-    print(evaluate(predictor, examples).table())
+    explainer = chosen_models(args).load(show_download)
+    print(evaluate(explainer.predictor, examples, explainer.thresholds).table())
     return 0
 
 

@@ -1,29 +1,27 @@
-"""One training at a time, in a low-priority process of its own, with its state on disk so that any page can follow it.
+"""A training in the background, with its state on disk so that any page can follow it.
 
 The folder holds the texts, so only its owner can read it. They are deleted when the training ends or is discarded.
 """
 
-import os
 import shutil
-import subprocess
-import sys
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Literal
 
 import filelock
-import psutil
-import regex
-from pydantic import TypeAdapter
 
+from mmice.background import Task, read_state, write_state
+from mmice.choice import ModelChoice
 from mmice.errors import InputError
 from mmice.hub import Download
 from mmice.labels import Examples
-from mmice.presets import DESCRIPTION_FILE, data_folder, preset_folders, user_presets
+from mmice.presets import DESCRIPTION_FILE, data_folder, user_presets
+from mmice.saving import check_new_name
+from mmice.storage import private_folder, writing
 from mmice.training.settings import WORK_FOLDER, EditorTraining, PredictorTraining, Progress, Report
 
-T = TypeVar("T")
 State = Literal["running", "stopping", "paused", "failed", "done"]
 
 
@@ -35,8 +33,15 @@ class Order:
     texts: Examples | tuple[str, ...]
     predictor: PredictorTraining | None = None
     editor: EditorTraining | None = None
-    models: dict[str, Any] = field(default_factory=dict)  # for the editor, as train_editor names them
+    models: ModelChoice = ModelChoice(None)  # the editor's predictor, unless it is the new one, and its own base
     adapt_on: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.models.function or self.models.fixed:
+            raise InputError(
+                "A preset cannot hold a function or a fixed text, so no editor can be trained for this model. "
+                "Choose another model, or train a classifier too."
+            )
 
 
 @dataclass(frozen=True)
@@ -55,107 +60,73 @@ class News:
 
 @dataclass(frozen=True)
 class Background:
-    folder: Path = field(default_factory=lambda: data_folder() / "training")
+    home: Path = field(default_factory=data_folder)  # or a visitor's own folder
+
+    @property
+    def task(self) -> Task:
+        return Task("mmice.training.worker", self.home / "training")
 
     @property
     def order_file(self) -> Path:
-        return self.folder / "order.json"
+        return self.task.folder / "order.json"
 
     @property
-    def stop_file(self) -> Path:
-        return self.folder / "stop"
+    def _news_file(self) -> Path:
+        return self.task.folder / "news.json"
 
-    def order(self) -> Order:
-        return TypeAdapter(Order).validate_json(self.order_file.read_bytes())
+    def preset_folder(self, name: str) -> Path:
+        return user_presets(self.home) / name
 
     def news(self) -> News | None:
         """None when there is no training."""
-        return _read(self.folder / "news.json", News)
+        return read_state(self._news_file, News)
 
     def tell(self, news: News) -> None:
-        _write(self.folder / "news.json", News, news)
+        write_state(self._news_file, News, news)
 
     def status(self) -> tuple[State, News] | None:
-        alive = self._process() is not None  # asked first, so that the news cannot be older than the process's end
-        news = self.news()
+        alive, news = self.task.alive, self.news()
         if news is None:
             return None
         if news.done:
             return "done", news
         if alive:
-            return "stopping" if self.stop_file.exists() else "running", news
+            return "stopping" if self.task.stopping else "running", news
         return "failed" if news.error else "paused", news
 
     def start(self, order: Order) -> None:
-        _check_name(order.name)
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self._turn():
+            check_new_name(order.name, self.home)
             if (news := self.news()) and not news.done:
                 raise InputError(f"The training of {news.name} is not finished. Let it end, or discard it.")
-            _write(self.order_file, Order, order)
-            self._launch(News(order.name, "predictor" if order.predictor else "editor"))
+            self.task.kill()  # one that has just finished may still be closing
+            try:
+                private_folder(self.task.folder)
+                write_state(self.order_file, Order, order)
+                self.tell(News(order.name, "predictor" if order.predictor else "editor"))
+                self.task.launch()
+            except InputError:
+                shutil.rmtree(self.task.folder, ignore_errors=True)
+                raise
 
     def resume(self) -> None:
         with self._turn():
-            if (news := self.news()) and not news.done and not self._process():
-                self._launch(News(news.name, news.role, news.seconds_later, news.progress, report=news.report))
-
-    def stop(self) -> None:
-        """Ask the training to save its state and end."""
-        self.stop_file.touch()
+            if (news := self.news()) and not news.done and not self.task.alive:
+                self.tell(replace(news, download=None, error=None))
+                self.task.launch()
 
     def discard(self) -> None:
-        """Forget the training and its texts. A model that it has finished stays."""
+        """Forget the training and its texts, even if its state is damaged. A model that it has finished stays."""
         with self._turn():
-            if process := self._process():
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
-                    process.wait()
-            if news := self.news():
-                preset = user_presets() / news.name
-                finished = (preset / DESCRIPTION_FILE).is_file()
-                shutil.rmtree(preset / WORK_FOLDER if finished else preset, ignore_errors=True)
-            shutil.rmtree(self.folder, ignore_errors=True)
+            self.task.kill()
+            with suppress(InputError):
+                if news := self.news():
+                    preset = self.preset_folder(news.name)
+                    finished = (preset / DESCRIPTION_FILE).is_file()
+                    shutil.rmtree(preset / WORK_FOLDER if finished else preset, ignore_errors=True)
+            shutil.rmtree(self.task.folder, ignore_errors=True)
 
-    def _turn(self) -> filelock.BaseFileLock:
-        return filelock.FileLock(self.folder.with_suffix(".lock"))
-
-    def _launch(self, news: News) -> None:
-        self.stop_file.unlink(missing_ok=True)
-        self.tell(news)
-        process = psutil.Popen(
-            [sys.executable, "-P", "-m", "mmice.training.worker", str(self.folder)],
-            stdin=subprocess.DEVNULL,
-            # Threads that spin while they wait would take the processor from the user's searches.
-            env={**os.environ, "OMP_WAIT_POLICY": "PASSIVE"},
-            start_new_session=True,
-        )
-        _write(self.folder / "process.json", tuple[int, list[str]], (process.pid, list(process.args)[1:]))
-
-    def _process(self) -> psutil.Process | None:
-        # After a restart, the number can belong to another program.
-        with suppress(psutil.Error):
-            if known := _read(self.folder / "process.json", tuple[int, list[str]]):
-                process = psutil.Process(known[0])
-                return process if process.cmdline()[1:] == known[1] else None
-        return None
-
-
-def _check_name(name: str) -> None:
-    if not regex.fullmatch(r"\w([\w -]{0,58}\w)?", name):
-        raise InputError("Give the preset a name of up to 60 letters, digits, spaces and hyphens.")
-    if name.casefold() in map(str.casefold, preset_folders()) or (user_presets() / name).exists():
-        raise InputError(f"There is already a preset called {name}. Choose another name.")
-
-
-def _read(path: Path, kind: type[T]) -> T | None:
-    try:
-        return TypeAdapter(kind).validate_json(path.read_bytes())
-    except FileNotFoundError:
-        return None
-
-
-def _write(path: Path, kind: type[T], value: T) -> None:
-    draft = path.with_suffix(".part")
-    draft.write_bytes(TypeAdapter(kind).dump_json(value))
-    draft.replace(path)
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with writing(self.home), filelock.FileLock(private_folder(self.home) / "training.lock", mode=0o600):
+            yield

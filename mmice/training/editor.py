@@ -1,7 +1,7 @@
 """Stage 1: teach an editor to restore masked words, given the label."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
@@ -21,7 +21,7 @@ from mmice.language import check_language, usual_language
 from mmice.predictor.base import Predictor, label_index
 from mmice.predictor.loading import load_predictor
 from mmice.presets import Preset, model_in
-from mmice.settings import default_attribution
+from mmice.settings import check_threshold, default_attribution
 from mmice.text import Change, apply, passages, sentences, words
 from mmice.training import lessons
 from mmice.training.batches import hold_out, shuffled_batches
@@ -140,6 +140,7 @@ def train_editor(
     language: str | None = None,
     labels: Sequence[str] | None = None,
     multilabel: bool | None = None,
+    thresholds: Mapping[str, float | None] | None = None,
     adapt_on: Sequence[str] = (),
     on_progress: OnProgress | None = None,
     on_download: OnDownload | None = None,
@@ -147,8 +148,8 @@ def train_editor(
 ) -> Preset:
     """Make the folder `out` a preset with that predictor and a new editor, or add the editor to the preset there.
 
-    The models are named as for Explainer.load. Raises Stopped once `stop` is set. After that or a crash, the same
-    call resumes.
+    The models are named as for Explainer.load, and the preset keeps `thresholds`. Raises Stopped once `stop` is set.
+    After that or a crash, the same call resumes.
     """
     settings = settings or EditorTraining()
     examples = texts if isinstance(texts, Examples) else None
@@ -170,6 +171,7 @@ def train_editor(
             raise InputError(
                 f"{output.folder.name} is already a preset, with its own predictor. Choose another folder."
             )
+        deployed = _deployed(classifier.labels, origin, thresholds or {})
         inherited = origin.locate(origin.editor) if origin and origin.editor and origin.language == language else None
         name = model_in(editor, "editor") if editor else inherited or default_editor(language)
         base = Checkpoint.open(name, on_download).without_adapter()
@@ -191,7 +193,7 @@ def train_editor(
         write_adapter(model, base, draft, {"prompt_language": prompt_language}, card)
         if not teacher.thesis:
             Usage.of([*texts, *adapt_on], teachable, classifier).save(draft)
-        made = _describe(output, classifier, source, origin, language)
+        made = replace(_describe(output, classifier, source, origin, language), thresholds=deployed)
         output.publish(made)
     return made
 
@@ -259,9 +261,19 @@ def _adapted_layers(editor: Editor) -> list[str]:
     return sorted({name.rpartition(".")[2] for name, one in layers if type(one) is torch.nn.Linear and one is not head})
 
 
+def _deployed(labels: Sequence[str], origin: Preset | None, changed: Mapping[str, float | None]) -> dict[str, float]:
+    renamed = dict(zip(origin.labels or (), labels, strict=False)) if origin else {}
+    kept = {renamed.get(name, name): one for name, one in origin.thresholds.items()} if origin else {}
+    by_label = {labels[label_index(labels, name)]: one for name, one in [*kept.items(), *changed.items()]}
+    for threshold in by_label.values():
+        if threshold is not None:
+            check_threshold(threshold)
+    return {label: threshold for label, threshold in by_label.items() if threshold is not None}
+
+
 def _describe(output: Output, predictor: Predictor, source: Checkpoint, origin: Preset | None, language: str) -> Preset:
     if output.existing:
-        return replace(output.existing, editor="editor", language=language)
+        return replace(output.existing, editor="editor", language=language, labels=predictor.labels)
     name = source.source
     if Path(name).expanduser().is_dir():
         copy_model(source, output.draft("predictor"))

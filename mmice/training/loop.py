@@ -1,5 +1,6 @@
 """The one training loop: LoRA within a time budget, with early stopping, the best weights kept, and resuming."""
 
+import io
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -14,6 +15,7 @@ from torch import Tensor, nn
 
 from mmice.compute import device, for_training
 from mmice.errors import InputError
+from mmice.storage import write_whole
 from mmice.training.settings import Point, Progress, SampleFill, Stopped
 
 OnProgress = Callable[[Progress], None]
@@ -69,6 +71,16 @@ class _State:
     optimizer: dict[str, Any] = field(default_factory=dict)
 
 
+def _load(file: Path) -> _State:
+    try:
+        return _State(**torch.load(file, "cpu", weights_only=True))
+    except Exception as error:  # torch passes on whatever its zip and pickle readers raise
+        raise InputError(
+            f"The unfinished training in {file.parent.parent.name} is damaged, or from another version. "
+            f"Discard it, or delete its {file.parent.name} folder, and start again."
+        ) from error
+
+
 class Trainer:
     """Keeps one training's clock and its state on disk. The state holds weights and counts, and no text."""
 
@@ -77,7 +89,7 @@ class Trainer:
     ) -> None:
         self._file, self._on_progress, self._stop = file, on_progress, stop
         self.budget = minutes * 60
-        self.state = _State(**torch.load(file, "cpu", weights_only=True)) if file.is_file() else _State(identity)
+        self.state = _load(file) if file.is_file() else _State(identity)
         if self.state.identity != identity:
             raise InputError(
                 f"{file.parent.parent.name} holds an unfinished training with other texts, models or settings. "
@@ -129,9 +141,8 @@ class Trainer:
 
         def save() -> None:
             state.weights, state.optimizer = _copy(trained), optimizer.state_dict()
-            draft = self._file.with_suffix(".part")
-            torch.save(vars(state), draft)
-            draft.replace(self._file)
+            torch.save(vars(state), content := io.BytesIO())
+            write_whole(self._file, content.getvalue())
 
         saved = state.seconds
         for _ in self._steps(model, course, optimizer, trained):

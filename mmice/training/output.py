@@ -11,12 +11,13 @@ from typing import Any
 
 import filelock
 import peft
-from safetensors.torch import save_file
+from safetensors.torch import save
 
 from mmice import hub
 from mmice.checkpoint import ADAPTER_CONFIG, NOTES_FILE, Checkpoint
 from mmice.errors import InputError
 from mmice.presets import CARD_FILE, DESCRIPTION_FILE, Preset, load_preset
+from mmice.storage import keep_private, private_folder, writing
 from mmice.training.settings import WORK_FOLDER
 
 
@@ -42,6 +43,7 @@ class Output:
         for role in ("predictor", "editor"):
             draft = self.folder / WORK_FOLDER / role
             if draft.is_dir():
+                keep_private(draft)
                 shutil.rmtree(self.folder / role, ignore_errors=True)  # left by a crash at this very point
                 draft.rename(self.folder / role)
         preset.save()
@@ -58,17 +60,12 @@ def open_output(folder: str | Path, role: str) -> Iterator[Output]:
     taken = [name for name in ({role} if existing else {role, "predictor"}) if (folder / name).exists()]
     if taken and not resuming:
         raise InputError(f"{folder.name} already has a folder named {taken[0]}. Choose another folder or name.")
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (folder / WORK_FOLDER).mkdir(exist_ok=True)
-        with filelock.FileLock(folder / WORK_FOLDER / "lock", timeout=0):
-            yield Output(folder, role, existing)
-    except filelock.Timeout as error:
-        raise InputError(f"Another training is writing to {folder.name}. Wait for it, or stop it.") from error
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to {folder.name}: {error.strerror or error}. Put that right and run it again to resume."
-        ) from error
+    with writing(folder):
+        try:
+            with filelock.FileLock(private_folder(folder / WORK_FOLDER) / "lock", timeout=0):
+                yield Output(folder, role, existing)
+        except filelock.Timeout as error:
+            raise InputError(f"Another training is writing to {folder.name}. Wait for it, or stop it.") from error
     shutil.rmtree(folder / WORK_FOLDER)
 
 
@@ -85,7 +82,8 @@ def write_adapter(model: Any, base: Checkpoint, draft: Path, notes: dict[str, An
     config.save_pretrained(draft)
     weights = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
     halved = {name: weight.detach().cpu().half().contiguous() for name, weight in weights.items()}
-    save_file(halved, draft / "adapter_model.safetensors", metadata={"format": "pt"})
+    # save_file would report a full disk as an error of its own.
+    (draft / "adapter_model.safetensors").write_bytes(save(halved, metadata={"format": "pt"}))
     (draft / NOTES_FILE).write_text(json.dumps(notes, ensure_ascii=False) + "\n", encoding="utf-8")
     (draft / CARD_FILE).write_text(card, encoding="utf-8")
 
@@ -102,6 +100,7 @@ def copy_model(checkpoint: Checkpoint, draft: Path) -> None:
         config = json.loads((source / ADAPTER_CONFIG).read_bytes())
         config["base_model_name_or_path"] = _carry_base(checkpoint, draft)
         (draft / ADAPTER_CONFIG).write_text(json.dumps(config, indent=2), encoding="utf-8")
+    keep_private(draft)
 
 
 def _carry_base(checkpoint: Checkpoint, draft: Path) -> str:

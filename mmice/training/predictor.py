@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
@@ -17,9 +18,9 @@ from mmice.errors import InputError
 from mmice.hub import OnDownload
 from mmice.labels import Examples
 from mmice.language import usual_language
-from mmice.predictor.base import Predictor, label_index
+from mmice.predictor.base import Predictor, label_index, prediction
 from mmice.predictor.huggingface import HuggingFacePredictor, Reader
-from mmice.presets import Preset
+from mmice.presets import CARD_FILE, Preset
 from mmice.training.batches import hold_out, shuffled_batches
 from mmice.training.loop import Course, OnProgress, Trainer, add_lora
 from mmice.training.output import identity, open_output, write_adapter
@@ -33,12 +34,15 @@ _RARE = 0.12  # a label on fewer rows than this share is shown more often
 _MAX_REPEATS = 6
 
 
-def evaluate(predictor: Predictor, examples: Examples) -> Report:
-    """Score a predictor on labelled texts."""
+def evaluate(predictor: Predictor, examples: Examples, thresholds: tuple[float | None, ...] = ()) -> Report:
+    """Score a predictor on labelled texts, at the thresholds at which it is deployed."""
     columns = [label_index(predictor.labels, label) for label in examples.labels]
     truth = torch.zeros(len(examples.texts), len(predictor.labels), dtype=torch.bool)
     truth[:, columns] = _table(examples)
-    return _report(predictor.logits(examples.texts), truth, predictor.labels, predictor.multilabel)
+    rows = zip(examples.texts, predictor.logits(examples.texts), strict=True)
+    answers = (prediction(predictor, text, logits, thresholds).given() for text, logits in rows)
+    said = torch.tensor([[label in given for label in predictor.labels] for given in answers])
+    return _report(said, truth, predictor.labels)
 
 
 def _table(examples: Examples) -> Tensor:
@@ -46,8 +50,7 @@ def _table(examples: Examples) -> Tensor:
     return torch.tensor([[label in target for label in range(len(examples.labels))] for target in examples.targets])
 
 
-def _report(logits: Tensor, truth: Tensor, labels: Sequence[str], multilabel: bool) -> Report:
-    said = logits > 0 if multilabel else functional.one_hot(logits.argmax(-1), len(labels)).bool()
+def _report(said: Tensor, truth: Tensor, labels: Sequence[str]) -> Report:
     scores = []
     for label, has, says in zip(labels, truth.T, said.T, strict=True):
         *figures, _ = metrics.precision_recall_fscore_support(has, says, average="binary", zero_division=0)
@@ -120,7 +123,8 @@ def train_predictor(
 
         def validate() -> tuple[float, float]:
             scored = torch.cat([logits(testing[at : at + _BATCH]) for at in range(0, len(testing), _BATCH)])
-            report = _report(scored, truth[testing], labels, examples.multilabel)
+            said = scored > 0 if examples.multilabel else functional.one_hot(scored.argmax(-1), len(labels)).bool()
+            report = _report(said, truth[testing], labels)
             held_out_loss = float(loss(scored, testing))
             return held_out_loss, held_out_loss / 20 - sum(score.f1 for score in report.labels) / len(labels)
 
@@ -137,9 +141,11 @@ def train_predictor(
         draft = output.draft("predictor")
         write_adapter(model, base, draft, {"labels": labels, "multilabel": examples.multilabel}, "")
         # Scored as saved, so that the report is true of the model that users get.
-        scored = HuggingFacePredictor(Checkpoint.open(draft)).logits([texts[row] for row in testing])
-        report = _report(scored, truth[testing], labels, examples.multilabel)
-        (draft / "README.md").write_text(_card(base, len(texts) - len(testing), trainer, report), encoding="utf-8")
+        unseen = replace(
+            examples, texts=tuple(texts[at] for at in testing), targets=tuple(examples.targets[at] for at in testing)
+        )
+        report = evaluate(HuggingFacePredictor(Checkpoint.open(draft)), unseen)
+        (draft / CARD_FILE).write_text(_card(base, len(texts) - len(testing), trainer, report), encoding="utf-8")
         output.publish(Preset(output.folder, "predictor", language=usual_language(texts)))
     return report
 

@@ -1,6 +1,5 @@
 """Keeps other sites away from the app, the browser away from other hosts, and uploads off the disk."""
 
-import logging
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -10,18 +9,11 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from mmice.logs import withhold_error_messages
-
 _HEADERS = {
     # Streamlit and Plotly need inline code; what matters is that no other host is listed.
     "Content-Security-Policy": "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'self'",
     "Referrer-Policy": "same-origin",
 }
-
-
-def private_logger(name: str) -> logging.Logger:
-    withhold_error_messages()
-    return logging.getLogger(name)
 
 
 def keep_uploads_in_memory() -> None:

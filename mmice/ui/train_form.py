@@ -1,10 +1,11 @@
 """The Train page's questions: which file, which columns, what to train and for how long."""
 
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
+from mmice.choice import ModelChoice
 from mmice.errors import InputError
 from mmice.labels import Examples, read_examples
 from mmice.presets import resources
@@ -12,7 +13,7 @@ from mmice.tables import SUFFIXES, Table, read_table
 from mmice.training import settings
 from mmice.training.background import Background, Order
 from mmice.training.settings import EditorTraining, PredictorTraining
-from mmice.ui import widgets
+from mmice.ui import choose, visitor, widgets
 from mmice.ui.progress import error_message
 from mmice.ui.session import remembered, translator, workspace
 from mmice.views.training import label_counts
@@ -31,7 +32,7 @@ def ask(background: Background) -> None:
 def _ask(background: Background) -> None:
     t, models = translator(), workspace().models
     goal = widgets.switch(t("train.goal"), GOALS, "train_goals", **remembered("train-goal", GOALS[0]))
-    widgets.aside(t(f"train_goal_help.{goal}", model=models.preset or models.predictor))
+    widgets.aside(t(f"train_goal_help.{goal}", model=choose.name_of(models)))
     with st.container(border=True):
         table = _upload("table", t("train.file"))
         st.button(t("train.sample"), type="tertiary", on_click=_open_sample)
@@ -52,8 +53,7 @@ def _ask(background: Background) -> None:
         predictor = _predictor_settings(share) if goal != "editor" else None
         editor, base, adapt_on = _editor_settings(share) if goal != "predictor" else (None, None, ())
     if st.button(t("train.start"), type="primary"):
-        named = asdict(models) if goal == "editor" else {}
-        named |= {"editor": base} if base else {}
+        named = replace(models, editor=base or models.editor) if goal == "editor" else ModelChoice(None, editor=base)
         background.start(Order(name.strip(), texts, predictor, editor, named, adapt_on))
         st.rerun()
 
@@ -113,7 +113,7 @@ def _columns(table: Table, labelled: bool) -> Examples | tuple[str, ...] | None:
 
 def _predictor_settings(minutes: float) -> PredictorTraining:
     base = st.text_input(translator()("train.base"), **remembered("train-base", settings.PREDICTOR_BASE))
-    return PredictorTraining(minutes, base.strip().strip('"') or settings.PREDICTOR_BASE)
+    return PredictorTraining(minutes, visitor.typed_model(base) or settings.PREDICTOR_BASE)
 
 
 def _editor_settings(minutes: float) -> tuple[EditorTraining, str | None, tuple[str, ...]]:
@@ -139,6 +139,6 @@ def _editor_settings(minutes: float) -> tuple[EditorTraining, str | None, tuple[
     field_texts = _upload("field", t("train.adapt_on"))
     return (
         EditorTraining(minutes, *(None if value == "auto" else value for value in chosen)),  # type: ignore[arg-type]
-        base.strip().strip('"') or None,
+        visitor.typed_model(base) or None,
         tuple(field_texts.texts()) if field_texts else (),
     )

@@ -2,14 +2,16 @@
 
 import streamlit as st
 
-from mmice.presets import resources, user_presets
+from mmice.errors import InputError
+from mmice.presets import resources
 from mmice.training.background import Background, News, State
-from mmice.ui import choose, widgets
+from mmice.ui import choose, visitor, widgets
+from mmice.ui.progress import error_message
 from mmice.ui.session import translator
-from mmice.ui.shelf import ModelChoice
 from mmice.views import charts, training
 
 _REFRESH_SECONDS = 2
+_REFUSAL = "train-refusal"
 
 
 def follow(background: Background, state: State) -> None:
@@ -23,22 +25,48 @@ def follow(background: Background, state: State) -> None:
     refresh()
 
 
+def damaged(background: Background, error: InputError) -> None:
+    widgets.note(error_message(error, translator()), "error")
+    _discard_button(background)
+
+
+def _discard_button(background: Background) -> None:
+    def discard() -> None:
+        st.session_state.pop(_REFUSAL, None)
+        background.discard()
+
+    t = translator()
+    st.button(t("train.discard"), help=t("train.discard_help"), on_click=discard)
+
+
+def _resume(background: Background) -> None:
+    st.session_state.pop(_REFUSAL, None)
+    try:
+        background.resume()
+    except InputError as error:
+        st.session_state[_REFUSAL] = error_message(error, translator())
+
+
 def _draw(background: Background, state: State, news: News) -> None:
     t = translator()
     widgets.show(training.standing(state, news, t))
     with st.container(horizontal=True):
         if state == "done":
             if st.button(t("train.use"), type="primary"):
-                choose.use(ModelChoice(news.name))
+                choose.use_preset(news.name)
                 st.switch_page(resources() / "pages" / "1_Explain.py")
             st.button(t("train.another"), on_click=background.discard)
         elif state in ("running", "stopping"):
-            st.button(t("work.stop"), icon=":material/stop:", on_click=background.stop, disabled=state == "stopping")
+            st.button(
+                t("work.stop"), icon=":material/stop:", on_click=background.task.stop, disabled=state == "stopping"
+            )
         else:
-            st.button(t("train.resume"), type="primary", on_click=background.resume)
-            st.button(t("train.discard"), help=t("train.discard_help"), on_click=background.discard)
-    if state == "done":
-        widgets.aside(t("train.stored", folder=user_presets() / news.name))
+            st.button(t("train.resume"), type="primary", on_click=_resume, args=(background,))
+            _discard_button(background)
+    if refusal := st.session_state.get(_REFUSAL) if state in ("paused", "failed") else None:
+        widgets.note(refusal, "error")
+    if state == "done" and not visitor.is_shared():
+        widgets.aside(t("train.stored", folder=background.preset_folder(news.name)))
     left, right = st.columns(2, gap="large")
     if news.progress and news.progress.curve:
         with left:
