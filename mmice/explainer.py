@@ -267,16 +267,20 @@ class Explainer:
         )
         return self._explain(text, contrast, options, on_update, stop)
 
-    def _explain(
-        self, text: str, contrast: str | None, options: Options, on_update: OnUpdate | None, stop: Event | None
-    ) -> Explanation:
+    def start(self, text: str, contrast: str | None, options: Options, stop: Event | None = None) -> Run:
+        """Everything that a search of this text works with."""
         language = self.language_of(text)
         tools = self.workshop.tools(language)
         scorer = Scorer(self.predictor, options, stop)
         predicted = prediction(self.predictor, text, scorer.alone(text), self.thresholds)
         goal = Goal.of(predicted, contrast, options.threshold, options.hold_others)
         ruler = self._ruler(text, predicted.read, language)
-        run = Run(text, predicted.read, goal, options, scorer, tools.editor, tools.fluency, ruler)
+        return Run(text, predicted.read, goal, options, scorer, tools.editor, tools.fluency, ruler)
+
+    def _explain(
+        self, text: str, contrast: str | None, options: Options, on_update: OnUpdate | None, stop: Event | None
+    ) -> Explanation:
+        run, models = self.start(text, contrast, options, stop), self._models(self.language_of(text))
 
         def so_far(outcome: Outcome) -> Explanation:
             edits = run.edits()
@@ -284,8 +288,8 @@ class Explainer:
                 outcome = "found" if edits else "exhausted" if run.candidates else "nothing_to_edit"
             miss = None if edits or outcome == "running" else run.nearest_miss()
             return Explanation(
-                text, predicted, goal.name, goal.switch_on, edits, outcome, miss, run.trace, options,
-                self._models(language), scorer.calls, scorer.seconds,
+                text, run.goal.original, run.goal.name, run.goal.switch_on, edits, outcome, miss, run.trace, options,
+                models, run.scorer.calls, run.scorer.seconds,
             )  # fmt: skip
 
         settings = options.settings
@@ -306,7 +310,7 @@ class Explainer:
         self, explanation: Explanation, on_update: OnUpdate | None = None, stop: Event | None = None
     ) -> Explanation:
         """Repeat the search steered by each of the other metrics, and pool and measure what all of them found."""
-        self._check_own(explanation)
+        self.check_own(explanation)
         searches = [explanation]
         for metric in METRICS:
             if metric != explanation.options.metric and not (stop and stop.is_set()):
@@ -314,7 +318,8 @@ class Explainer:
                 searches.append(self._explain(explanation.text, explanation.contrast, options, on_update, stop))
         return self._pooled(explanation, searches)
 
-    def _check_own(self, explanation: Explanation) -> None:
+    def check_own(self, explanation: Explanation) -> None:
+        """Refuse an explanation that this predictor, as deployed here, did not give."""
         if explanation.models.predictor.fingerprint != self.predictor.info.fingerprint:
             raise InputError(
                 f"This explanation was made with other weights ({explanation.models.predictor.name}) than those "
@@ -324,7 +329,7 @@ class Explainer:
             raise InputError("This explanation was made with other thresholds or another fixed part. Explain it again.")
 
     def _pooled(self, explanation: Explanation, searches: Sequence[Explanation]) -> Explanation:
-        self._check_own(explanation)
+        self.check_own(explanation)
         text, language, options = explanation.text, explanation.models.language, explanation.options
         goal = Goal.of(explanation.prediction, explanation.contrast, options.threshold, options.hold_others)
         pool = {edit.text: edit for one in reversed(searches) for edit in one.edits}

@@ -5,11 +5,15 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from mmice.errors import InputError
+from mmice.explanation import Explanation
+from mmice.limits import MAX_CHARACTERS, MAX_EXPLANATION_BYTES
 from mmice.settings import Fixed
+from mmice.text import check_text
 
 if TYPE_CHECKING:
     from mmice.choice import ModelChoice
@@ -66,6 +70,28 @@ def chosen_models(args: argparse.Namespace) -> "ModelChoice":
 def model_choice(args: argparse.Namespace) -> dict[str, Any]:
     names = ("preset", "predictor", "editor", "language", "labels", "multilabel")
     return {name: getattr(args, name) for name in names} | {"on_download": show_download}
+
+
+def read_text(argument: str) -> str:
+    """A TEXT argument, where - is standard input."""
+    if argument == "-":
+        from mmice.tables import decode  # slow to import
+
+        most = 4 * (MAX_CHARACTERS + 3)  # bytes, in the widest encoding, with its mark and a line's end
+        content = sys.stdin.buffer.read(most + 1)
+        if len(content) > most:
+            raise InputError(f"The text is longer than {MAX_CHARACTERS:,} characters. For a file, use mmice audit.")
+        argument = decode("Standard input", content).removesuffix("\n").removesuffix("\r")
+    check_text(argument)
+    return argument
+
+
+def read_explanation(file: str) -> Explanation:
+    try:
+        with Path(file).open("rb") as saved:
+            return Explanation.from_json(saved.read(MAX_EXPLANATION_BYTES + 1))
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}. Give a file that --json wrote.") from error
 
 
 def status(line: str, done: bool = False) -> None:

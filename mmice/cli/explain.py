@@ -3,16 +3,19 @@
 import argparse
 import sys
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
-from mmice.cli.common import add_model_arguments, chosen_models, show_download, stop_on_interrupt
+from mmice.cli.common import (
+    add_model_arguments,
+    chosen_models,
+    read_explanation,
+    read_text,
+    show_download,
+    stop_on_interrupt,
+)
 from mmice.constraints import PATTERNS, find
 from mmice.errors import InputError
-from mmice.explanation import Edit, Explanation
-from mmice.limits import MAX_CHARACTERS, MAX_EXPLANATION_BYTES
 from mmice.settings import ATTRIBUTIONS, DEFAULT_SEARCH, METRICS, SEARCHES, SETTINGS
-from mmice.text import check_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,30 +62,12 @@ def _settings(search: str, pairs: list[str]) -> Any:
     return SETTINGS[search](**values)
 
 
-def _standard_input() -> str:
-    from mmice.tables import decode
-
-    most = 4 * (MAX_CHARACTERS + 3)  # bytes, in the widest encoding, with its mark and a line's end
-    content = sys.stdin.buffer.read(most + 1)
-    if len(content) > most:
-        raise InputError(f"The text is over the limit of {MAX_CHARACTERS:,} characters. For a file, use mmice audit.")
-    return decode("Standard input", content).removesuffix("\n").removesuffix("\r")
-
-
-def _saved_edits(file: str) -> tuple[Edit, ...]:
-    try:
-        with Path(file).open("rb") as saved:
-            return Explanation.from_json(saved.read(MAX_EXPLANATION_BYTES + 1)).edits
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}. Give a file that --json wrote.") from error
-
-
 def run(args: argparse.Namespace) -> int:
-    text = _standard_input() if args.text == "-" else args.text
-    check_text(text)
+    text = read_text(args.text)
     settings = _settings(args.search, args.set)
     steering = {name: getattr(args, name) for name in ("lock", "only", "ban", "hold_others")}
-    steering |= {"lock_patterns": args.lock_pattern, "unlike": [e for file in args.unlike for e in _saved_edits(file)]}
+    seen = [edit for file in args.unlike for edit in read_explanation(file).edits]
+    steering |= {"lock_patterns": args.lock_pattern, "unlike": seen}
     for number, phrase in enumerate(args.lock, 1):
         if not find(text, [phrase]):
             print(f"mmice: --lock number {number} is not in the text, so it locks nothing.", file=sys.stderr)

@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Sequence
 
 import regex
 from rich.console import Console
@@ -10,28 +11,29 @@ from rich.text import Text
 
 from mmice.explanation import Edit, Explanation
 from mmice.i18n import Translator
+from mmice.text import Change, Span
 from mmice.views.sentence import summary
 
 _LABELS_SHOWN = 8
 
 
-def _plain(text: str, style: str = "") -> Text:
+def plain(text: str, style: str = "") -> Text:
     """A text's own control characters must not drive the terminal."""
     return Text(regex.sub(r"[^\P{Cc}\n\t]", "\ufffd", text.replace("\r\n", "\n")), style)
 
 
-def _diff(result: Explanation, edit: Edit) -> Text:
+def diff(text: str, changes: Sequence[Change], read: Span) -> Text:
     """Marked as git marks words, so that it reads without colour too."""
-    text, read, diff, position = result.text, result.prediction.read, Text(), 0
-    for change in edit.changes:
-        diff += _plain(text[position : change.start])
-        diff += _plain(f"[-{change.span.of(text)}-]" if change.start < change.end else "", "red")
-        diff += _plain(f"{{+{change.new}+}}" if change.new else "", "bold green")
+    marked, position = Text(), 0
+    for change in changes:
+        marked += plain(text[position : change.start])
+        marked += plain(f"[-{change.span.of(text)}-]" if change.start < change.end else "", "red")
+        marked += plain(f"{{+{change.new}+}}" if change.new else "", "bold green")
         position = change.end
-    diff += _plain(text[position : read.end])
+    marked += plain(text[position : read.end])
     if text[max(position, read.end) :].strip():
-        diff += Text(" [the model reads no further] ", "yellow") + _plain(text[max(position, read.end) :], "dim")
-    return diff
+        marked += Text(" [the model reads no further] ", "yellow") + plain(text[max(position, read.end) :], "dim")
+    return marked
 
 
 def _probabilities(result: Explanation, edit: Edit) -> Table:
@@ -42,7 +44,7 @@ def _probabilities(result: Explanation, edit: Edit) -> Table:
     for label, before, after in sorted(rows, key=lambda row: (row[0] != result.contrast, -max(row[1:])))[
         :_LABELS_SHOWN
     ]:
-        table.add_row(_plain(label), f"{before:.1%}", f"{after:.1%}")
+        table.add_row(plain(label), f"{before:.1%}", f"{after:.1%}")
     return table
 
 
@@ -57,17 +59,22 @@ def _scores(result: Explanation, edit: Edit) -> str:
     )
 
 
-def print_explanation(result: Explanation) -> None:
+def console() -> Console:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a Windows pipe cannot hold every character
-    console = Console(soft_wrap=True, highlight=False, markup=False, emoji=False)
+    return Console(soft_wrap=True, highlight=False, markup=False, emoji=False)
+
+
+def print_explanation(result: Explanation) -> None:
+    out = console()
     if result.reason:
-        console.print(result.reason + ("\n\nThe nearest miss:" if result.nearest_miss else ""))
+        out.print(result.reason + ("\n\nThe nearest miss:" if result.nearest_miss else ""))
     for edit in result.edits or filter(None, [result.nearest_miss]):
-        console.print(_plain(summary(result, edit, "en"), "bold"), "", _diff(result, edit), "", sep="\n")
-        console.print(_probabilities(result, edit))
+        marked = diff(result.text, edit.changes, result.prediction.read)
+        out.print(plain(summary(result, edit, "en"), "bold"), "", marked, "", sep="\n")
+        out.print(_probabilities(result, edit))
         if moved := result.moved(edit):
-            console.print(_plain(f"Other labels that it switches: {', '.join(moved)}"))
-        console.print(_scores(result, edit))
+            out.print(plain(f"Other labels that it switches: {', '.join(moved)}"))
+        out.print(_scores(result, edit))
     if result.edits:
-        console.print(Translator()("explain.caveat"), style="dim")
+        out.print(Translator()("explain.caveat"), style="dim")
