@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from mmice.ui import cards, files, question, widgets, work
+from mmice.ui import cards, files, model_setup, question, widgets, work
+from mmice.ui.session import workspace
 
 widgets.header("explain")
 explanation = work.explanation(question.ask(), cards.draw)
@@ -10,3 +11,5 @@ cards.draw(explanation)
 with st.container(horizontal=True, vertical_alignment="center"):
     cards.more_button(explanation)
     files.footer(explanation)
+if not (explanation.models.editor.trained or workspace().saved):
+    model_setup.untrained_editor()

@@ -38,13 +38,13 @@ def labels_form(
         for label, key in keys.items():
             # A widget's label is read as Markdown, so each is known by its number.
             number = labels.index(label) + 1
-            with st.container(horizontal=True, vertical_alignment="center"):
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 if notes is None:
-                    with st.container(width=220):
+                    with st.container(width=200):
                         widgets.show(markup.tag("span", "on", label))
                 else:
                     name = t("deployed.name_of", number=number)
-                    st.text_input(name, label, key=f"{key}-name", label_visibility="collapsed", width=220)
+                    st.text_input(name, label, key=f"{key}-name", label_visibility="collapsed", width=200)
                 st.number_input(
                     t("deployed.threshold_of", number=number),
                     value=_percent(thresholds[label]),
@@ -54,7 +54,7 @@ def labels_form(
                     placeholder=t("deployed.usual_multilabel" if multilabel else "deployed.usual_classes"),
                     icon=":material/percent:",
                     label_visibility="collapsed",
-                    width=240,
+                    width=170,
                 )
                 if notes and label in notes:
                     widgets.aside(notes[label])

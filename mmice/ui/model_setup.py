@@ -8,32 +8,33 @@ from mmice.presets import resources
 from mmice.saving import check_new_name
 from mmice.ui import choose, deployment, visitor, widgets, work
 from mmice.ui.progress import error_message
-from mmice.ui.session import showing, translator, workspace
+from mmice.ui.session import bound, showing, translator, workspace
 from mmice.views.models import Description
 
 
 def questions(description: Description) -> None:
     t, space = translator(), workspace()
-    with st.container(horizontal=True, gap="large"):
-        if len(description.labels) > 1:
-            st.segmented_control(
-                t("kind.question"),
-                (False, True),
-                required=True,
-                format_func=lambda several: t("kind.several" if several else "kind.one"),
-                help=t("kind.help"),
-                **showing("kind", description.multilabel, lambda several: space.adjust(multilabel=several)),
-            )
-        widgets.switch(
-            t("models.language_question"),
-            ("auto", *dict.fromkeys([*LANGUAGES, *filter(None, [space.models.language])])),
-            "languages",
-            **showing("texts-language", space.models.language or "auto", _set_language),
+    if len(description.labels) > 1:
+        st.segmented_control(
+            t("kind.question"),
+            (False, True),
+            required=True,
+            format_func=lambda several: t("kind.several" if several else "kind.one"),
+            help=t("kind.help"),
+            **showing("kind", description.multilabel, lambda several: space.adjust(multilabel=several)),
         )
+    widgets.switch(
+        t("models.language_question"),
+        ("auto", *dict.fromkeys([*LANGUAGES, *filter(None, [space.models.language])])),
+        "languages",
+        **showing("texts-language", space.models.language or "auto", _set_language),
+    )
     if not space.models.function:
         deployment.fixed_form()
     if not (space.models.fixed and space.models.fixed.options):  # the options are then the labels
         st.markdown(f"**{t('models.labels_question')}**")
+        if not space.samples:
+            st.text_area(t("models.try_text"), height=68, **bound("text"))
         said = dict(zip(description.labels, description.probabilities, strict=False))
         notes = {label: t("models.on_this_text", probability=t.probability(one)) for label, one in said.items()}
         deployment.labels_form(description.thresholds, description.multilabel, notes)
@@ -45,7 +46,7 @@ def _set_language(code: str) -> None:
 
 def untrained_editor() -> None:
     t = translator()
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         widgets.note(t("models.untrained_note"))
         if not workspace().models.function and st.button(t("models.train_editor"), icon=":material/model_training:"):
             st.session_state.setdefault("looks", {})["train-goal"] = "editor"
@@ -57,6 +58,8 @@ def saving() -> None:
     if space.models.function:
         widgets.aside(t("save.function"))
         return
+
+    st.subheader(t("save.title"), anchor=False)
 
     def ask() -> None:
         try:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from mmice.explanation import Prediction
+from mmice.presets import Preset
 from mmice.settings import Fixed
 from mmice.text import Span
 from mmice.ui import deployment, files, locks, widgets, work
@@ -20,7 +21,7 @@ TOOLS = {"locks": "lock", "thresholds": "straighten", "fixed": "quiz", "advanced
 def ask(folded: bool = False, for_search: bool = True) -> Prediction:
     """Draw the notices and the panel, and return the prediction. Without `for_search`, only the text is asked for."""
     t, space = translator(), workspace()
-    _notices()
+    notices(space.preset)
     saved = space.saved if for_search else None
     if space.saved:
         files.saved_banner(space.saved, shown=for_search)
@@ -32,7 +33,6 @@ def ask(folded: bool = False, for_search: bool = True) -> Prediction:
     left, right = panel.columns([3, 2], gap="large")
     with left:
         _text_input(saved.models.fixed if saved else space.models.fixed)
-        st.space("stretch")
         tool = _tool_switch(for_search)
     toolbox = panel.container(border=bool(tool))
     if tool == "fixed":  # before the prediction, which a multiple-choice model cannot make without it
@@ -55,15 +55,16 @@ def ask(folded: bool = False, for_search: bool = True) -> Prediction:
             search_settings()
     if for_search:
         locks.summary(prediction)
+    if not (saved or space.models.fixed) and any(one.casefold().startswith("entail") for one in prediction.labels):
+        widgets.note(t("fixed.wanted"), "warning")
     if prediction.read != Span(0, len(space.text)):
         widgets.note(t("question.unread"), "warning")
     return prediction
 
 
-def _notices() -> None:
+def notices(preset: Preset | None) -> None:
     """The preset's own notice. Hateful content ends the page here until the user accepts it."""
     t, space = translator(), workspace()
-    preset = space.preset
     if preset and preset.sensitive and not space.accepted_notice:
         with st.container(border=True):
             st.subheader(t("notice.title"), anchor=False)
@@ -86,7 +87,7 @@ def _tool_switch(for_search: bool) -> str | None:
         "advanced": for_search,
     }
     tool = state.get("tool") if offered.get(state.get("tool", "")) else None
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+    with st.container(horizontal=True, vertical_alignment="center", key="mm-tools"):
         for name in filter(offered.get, TOOLS):
             st.button(
                 t(f"tools.{name}"),

@@ -53,6 +53,8 @@ def _explainer(choice: ModelChoice) -> "Explainer":
             _ask_kind()
         else:
             progress.setback(job, partial(SHELF.forget, choice))
+            if space.last_loaded and space.last_loaded.bare != choice.bare == space.models.bare:
+                st.button(t("work.back"), on_click=partial(space.change, models=space.last_loaded))
         st.stop()
     return job.value
 
@@ -75,6 +77,7 @@ def result(
     *,
     models: ModelChoice | None = None,
     quick: bool = False,
+    patience: float = PATIENCE_SECONDS,
 ) -> T:
     """Run `work` once for this question, text and models (default: those in use).
 
@@ -88,7 +91,7 @@ def result(
         watch_for_leaving()
         loaded = _explainer(choice)
         job = (QUICK if quick else SEARCHES).submit(lambda job: work(choice.adjust(loaded), job))
-        job.wait(PATIENCE_SECONDS)
+        job.wait(patience)
         return job
 
     SHELF.peek(choice)  # models whose results are on screen are the last to be put away
@@ -100,6 +103,8 @@ def result(
         progress.setback(job, retry)
     if job.error or job.value is None:
         st.stop()
+    if choice.bare == space.models.bare:
+        space.last_loaded = space.models
     return job.value
 
 

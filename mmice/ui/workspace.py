@@ -66,6 +66,7 @@ class Workspace:
     home: Path | None = None  # on a shared server, the visitor's own data folder
     models: ModelChoice = field(default_factory=startup.models)  # with their thresholds and fixed part
     own_models: ModelChoice | None = None  # the last that were not in the list of presets, to go back to
+    last_loaded: ModelChoice | None = None  # to go back to when others fail to load
     text: str = ""
     contrast: str | None = None  # None is the library's default
     firmness: float = ANY_FLIP

@@ -20,7 +20,8 @@ def summary(explanation: Explanation, edit: Edit, language: str = DEFAULT_LANGUA
     after = replace(before, probabilities=edit.probabilities)
     deployed, was, now = before.threshold(label), before.probability(label), after.probability(label)
     if edit.margin <= 0:
-        form = "held" if explanation.options.hold_others and explanation.moved(edit) else "miss"
+        switched = before.says(label) != after.says(label)
+        form = "held" if switched and explanation.options.hold_others and explanation.moved(edit) else "miss"
     elif before.says(label) == after.says(label):
         form = "threshold"  # a threshold can be crossed while the model's answer stays
     elif before.multilabel:
