@@ -125,6 +125,13 @@ def load(name: str, language: str, folder: Path | None = None) -> TermSet:
     return parse(name, language, (files(__package__) / language / f"{name}.txt").read_text(encoding="utf-8"))
 
 
+def find(name_or_path: str, language: str, folder: Path | None = None) -> TermSet:
+    """As `load`, but what is not a set's name and looks like a file's is read as one."""
+    path = Path(name_or_path).expanduser()
+    is_file = name_or_path not in names(language, folder) and (path.suffix or path.is_file())
+    return read(path, language) if is_file else load(name_or_path, language, folder)
+
+
 def read(path: Path, language: str) -> TermSet:
     from mmice.tables import decode  # pandas is slow to import
 

@@ -6,8 +6,7 @@ import streamlit as st
 
 from mmice.i18n import LANGUAGES, Translator
 from mmice.presets import resources
-from mmice.ui import choose, files, widgets
-from mmice.ui.privacy import private_logger
+from mmice.ui import choose, files, presentation, widgets
 from mmice.ui.progress import error_message
 from mmice.ui.session import translator, workspace
 from mmice.views.markup import stylesheet
@@ -25,9 +24,6 @@ ICONS = {
 }
 _LOGO = Path(__file__).with_name("icon.svg").read_text(encoding="utf-8")
 _STYLE = stylesheet() + Path(__file__).with_name("app.css").read_text(encoding="utf-8")
-_PRESENTATION = Path(__file__).with_name("presentation.css").read_text(encoding="utf-8")
-
-private_logger("streamlit.error_util")
 
 
 def draw() -> None:
@@ -43,9 +39,8 @@ def draw() -> None:
         choose.preset_picker("preset")
         files.opener()
         _language_switch(t)
-        st.toggle(t("presentation.switch"), key=widgets.PRESENTING, help=t("presentation.help"))
-    if widgets.presenting():
-        st.html(f"<style>{_PRESENTATION}</style>")
+        presentation.switch()
+    presentation.apply()
     page.run()
 
 

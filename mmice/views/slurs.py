@@ -13,7 +13,7 @@ MASK = "•"
 _SPELLINGS = {"a": "aá4@", "e": "eé3", "i": "ií1!", "o": "oó0", "u": "uúü", "s": "s5$"}
 _PLAIN = str.maketrans("áéíóú", "aeiou")
 _LONGEST = 40
-_WORD = regex.compile(r"[\p{L}\d$](?:[\p{L}\p{M}\d$]|[@!](?=\p{L}))*+")
+_WORD = regex.compile(r"[\p{L}\d$](?:[\p{L}\p{M}\d$]|[@!](?=\p{L}))*")
 _TAG = regex.compile(r"(<[^>]*>)")
 _INLINE = regex.compile(r"</?(?:span|del|ins|mark)\b")
 _TOOLTIP = regex.compile(r'(?<= (?:title|aria-label)=")[^"]*')
@@ -23,8 +23,7 @@ def _spelt(word: str) -> str:
     """A letter may be drawn out, as people do to get past filters."""
     runs = regex.findall(r"((.)\2*)", word.translate(_PLAIN))
     return "".join(
-        rf"(?:[{regex.escape(_SPELLINGS.get(letter, letter))}]\p{{M}}?){{{len(run)},{len(run) + 8}}}"
-        for run, letter in runs
+        rf"(?:[{_SPELLINGS.get(letter, letter)}]\p{{M}}?){{{len(run)},{len(run) + 8}}}" for run, letter in runs
     )
 
 
@@ -33,6 +32,11 @@ def _pattern() -> regex.Pattern[str]:
     lines = (files(__package__) / "slurs.txt").read_text(encoding="utf-8").splitlines()
     listed = [word for line in lines if not line.startswith("#") for word in line.split()]
     return regex.compile("|".join(_spelt(form) for word in listed for form in (word, _plural(word))), regex.IGNORECASE)
+
+
+def patterns() -> dict[str, str | int]:
+    """For the browser. Both expressions keep to what JavaScript reads the same way."""
+    return {"word": _WORD.pattern, "slur": _pattern().pattern, "longest": _LONGEST}
 
 
 def _plural(word: str) -> str:
