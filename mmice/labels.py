@@ -1,16 +1,17 @@
-"""Labelled examples from users' tables."""
+"""Labels from users' tables: examples to train on, and gold labels to judge a model by."""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from mmice.errors import InputError
 from mmice.tables import Table, fold, listing
 
 LABEL_NAMES = ("label", "labels", "etiqueta", "etiquetas")
+MAX_GOLD_NAMES = 50
 
 _ANSWERS = {
     **dict.fromkeys(("1", "yes", "y", "sí", "si", "s", "true", "verdadero"), True),
@@ -126,13 +127,13 @@ def _read_answers(chosen: list[tuple[Table, list[str]]], labels: Sequence[str]) 
     return names, tuple(targets)
 
 
-def _answers(table: Table, column: str) -> list[bool]:
+def _answers(table: Table, column: str, option: str = "--label-column", gaps: bool = False) -> list[bool | None]:
     answers = []
     for row, value in _cells(table, column):
-        if (answer := _ANSWERS.get(_key(value))) is None:
+        if (answer := _ANSWERS.get(_key(value))) is None and not (gaps and _MISSING.fullmatch(_key(value))):
             raise InputError(
                 f'{table.where(row)}: column "{column}" has {_quote(value) if value else "no value"} where a yes or '
-                "no is needed. Write 1/0, yes/no, sí/no or true/false, or choose other columns with --label-column."
+                f"no is needed. Write 1/0, yes/no, sí/no or true/false, or choose other columns with {option}."
             )
         answers.append(answer)
     return answers
@@ -185,3 +186,91 @@ def _problem(value: str, index: dict[str, int], names: Sequence[str], fixed: boo
     if not fixed and len(pieces) > 1 and all(piece.strip() in index and not piece.isdecimal() for piece in pieces):
         return f"{_quote(value)} may be one label or several. Join several with |, as in a|b."
     return None
+
+
+@dataclass(frozen=True)
+class GoldNames:
+    """What a file calls the labels: the values of one column, or the headings of yes/no columns."""
+
+    headings: bool
+    matches: dict[str, str | None]  # each name, with the model's label that it plainly is
+
+
+def gold_names(table: Table, columns: Sequence[str], labels: Sequence[str], multilabel: bool) -> GoldNames:
+    known = {_key(label): label for label in labels}
+    if multilabel and (len(columns) > 1 or _is_label_itself(table, columns[0], ())):
+        return GoldNames(True, {column: known.get(_key(column)) for column in columns})
+    if len(columns) > 1:
+        raise table.choose("needs one gold column, since the model gives each text one label", "--gold-column")
+    if not multilabel and len(labels) == 2 and _key(columns[0]) in known and _is_yes_no(table, columns[0]):
+        named = known[_key(columns[0])]
+        known |= {key: named if yes else labels[1 - labels.index(named)] for key, yes in _ANSWERS.items()}
+    spellings: dict[str, str] = {}
+    for value in table.frame[columns[0]].unique():
+        for part in _gold_parts(value, multilabel):
+            if _key(part) in known or not _MISSING.fullmatch(_key(part)):
+                spellings.setdefault(_key(part), part)
+    if len(spellings) > max(MAX_GOLD_NAMES, 2 * len(labels)):
+        raise table.choose(f'has too many different values in "{columns[0]}" for them to be labels', "--gold-column")
+    return GoldNames(False, {name: known.get(key) for key, name in spellings.items()})
+
+
+def _gold_parts(value: str, multilabel: bool) -> list[str]:
+    return [part.strip() for part in value.split("|") if part.strip()] if multilabel else [value]
+
+
+def gold_columns(table: Table, labels: Sequence[str], multilabel: bool) -> list[str]:
+    """The columns that seem to hold gold labels for this model."""
+    own = [column for column in table.columns if _key(column) in map(_key, labels) and _is_yes_no(table, column)]
+    return own if own and multilabel else (_named_columns(table) or own)[:1]
+
+
+def read_gold(
+    table: Table, columns: Sequence[str], labels: Sequence[str], multilabel: bool, mapping: Mapping[str, str | None]
+) -> list[str]:
+    """For each row, a character for each of the model's labels: 1, 0, or ? where the file does not say.
+
+    `mapping` gives a name in the file its label. None is "no label" for a multilabel model, and else "not known".
+    """
+    names = gold_names(table, columns, labels, multilabel)
+    places = _gold_places(table, names, labels, mapping)
+    judged = set(places.values()) - {None}
+
+    def mask(on: Collection[int | None], known: Collection[int | None]) -> str:
+        return "".join("1" if at in on else "0" if at in known else "?" for at in range(len(labels)))
+
+    def from_answers(*values: str) -> str:
+        answers = [(places[_key(name)], _ANSWERS.get(_key(one))) for name, one in zip(columns, values, strict=True)]
+        return mask({at for at, yes in answers if yes}, {at for at, yes in answers if yes is not None})
+
+    def from_names(value: str) -> str:
+        keys = [key for key in map(_key, _gold_parts(value, multilabel)) if key in places]
+        on = {places[key] for key in keys} - {None}
+        if not multilabel:
+            return mask(on, range(len(labels)) if on else ())
+        # An empty cell means "no label", unless the file has a name for that.
+        return mask(on, judged if keys or not (value or None in places.values()) else ())
+
+    for column in columns if names.headings else ():
+        _answers(table, column, "--gold-column", gaps=True)
+    read = cache(from_answers if names.headings else from_names)
+    return [read(*values) for values in zip(*(table.frame[column].tolist() for column in columns), strict=True)]
+
+
+def _gold_places(
+    table: Table, names: GoldNames, labels: Sequence[str], mapping: Mapping[str, str | None]
+) -> dict[str, int | None]:
+    index = {_key(label): at for at, label in enumerate(labels)}
+    chosen: dict[str, str | None] = {_key(name): label for name, label in names.matches.items() if label}
+    for name, label in mapping.items():
+        if _key(name) not in map(_key, names.matches):
+            raise InputError(f"{table.name} has no gold label {_quote(name)}. Check its spelling in --map.")
+        if label is not None and _key(label) not in index:
+            raise InputError(f"The model has no label {_quote(label)}. Its labels are: {listing(labels)}.")
+        chosen[_key(name)] = label
+    if unknown := [_quote(name) for name in names.matches if _key(name) not in chosen]:
+        raise InputError(
+            f"{table.name} has gold labels that the model does not: {listing(unknown)}. Its labels are: "
+            f"{listing(labels)}. Match each with --map NAME=LABEL, or with --map NAME= if it is none of them."
+        )
+    return {key: None if label is None else index[_key(label)] for key, label in chosen.items()}
