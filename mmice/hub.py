@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -61,8 +62,8 @@ def noting(again: bool = False) -> Iterator[dict[str, Path]]:
 
 def fetch(name: str, on_download: OnDownload | None = None) -> Path:
     """The folder that holds the model. The network is used only when there is no whole copy here."""
-    folder = Path(name).expanduser()
-    if folder.is_dir():
+    folder = Path(os.path.expanduser(name))  # noqa: PTH111 (these two never raise, whatever was typed)
+    if os.path.isdir(folder):  # noqa: PTH112
         if not weight_files(folder):
             raise InputError(f"The folder {name} has no model weights (model.safetensors). Choose a model's folder.")
         return folder
@@ -121,7 +122,8 @@ def _download(name: str, on_download: OnDownload | None, again: bool) -> Path:
             super().__init__(*args, **{**options, "file": io.StringIO(), "disable": False})
 
         def display(self, *_: Any, **__: Any) -> None:
-            if on_download and self.unit == "B" and self.n:
+            # A bar also shows itself when it is collected, which can be long after a download that failed.
+            if on_download and total and self.unit == "B" and self.n:
                 on_download(Download(name, min(int(self.n), total), total))
 
     for weights in _WEIGHTS:
@@ -139,8 +141,10 @@ def _download(name: str, on_download: OnDownload | None, again: bool) -> Path:
                     f"The download of {name} was interrupted. Check the connection and the free disk space, and "
                     "try again: the files that arrived whole are kept."
                 ) from error
+            finally:
+                size, total = total, 0
             if on_download:
-                on_download(Download(name, total, total))
+                on_download(Download(name, size, size))
             return folder
     raise InputError(f"{name} has no PyTorch or safetensors weights. Choose another model.")
 

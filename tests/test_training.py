@@ -216,3 +216,14 @@ def test_a_background_training_outlives_a_kill_and_then_forgets_the_texts(home, 
 def test_a_preset_needs_a_new_plain_name(name):
     with pytest.raises(InputError, match="name"):
         Background().start(Order(name, ()))
+
+
+def test_a_new_editor_keeps_the_thresholds_and_evaluating_heeds_them(tmp_path, findings, masked):
+    brief, models = EditorTraining(minutes=0.005), {"editor": masked, "labels": ["good", "bad", "none"]}
+    first = train_editor(examples(40), tmp_path / "a", brief, predictor=findings, thresholds={"bad": 0.9}, **models)
+    models["labels"] = ["praise", "blame", "never"]
+    train_editor(examples(40), tmp_path / "b", brief, preset=first.folder, thresholds={"praise": 1 - 1e-9}, **models)
+    made = Explainer.load(tmp_path / "b", fluency=masked)
+    assert made.thresholds == (1 - 1e-9, 0.9, None)
+    assert evaluate(made.predictor, examples(40)).labels[0].recall == 1
+    assert evaluate(made.predictor, examples(40), made.thresholds).labels[0].recall == 0
