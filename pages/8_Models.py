@@ -26,7 +26,7 @@ with right:
 
 widgets.show(tag("h2", "heading large", t("models.in_use", name=choose.name_of(workspace().models))))
 description = work.description()
-if not description.models.editor.trained:
+if not description.trained_editor:
     model_setup.untrained_editor()
 left, right = st.columns([3, 2], gap="large")
 with right:

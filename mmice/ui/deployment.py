@@ -38,23 +38,24 @@ def labels_form(
         for label, key in keys.items():
             # A widget's label is read as Markdown, so each is known by its number.
             number = labels.index(label) + 1
+            state.setdefault(key, _percent(thresholds[label]))
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 if notes is None:
                     with st.container(width=200):
                         widgets.show(markup.tag("span", "on", label))
                 else:
                     name = t("deployed.name_of", number=number)
-                    st.text_input(name, label, key=f"{key}-name", label_visibility="collapsed", width=200)
+                    st.text_input(name, label, key=f"{key}-name", label_visibility="collapsed", width=180)
                 st.number_input(
                     t("deployed.threshold_of", number=number),
-                    value=_percent(thresholds[label]),
+                    value=None,  # any other default, and the field could not be emptied
                     step=1.0,
                     format="%g",
                     key=key,
                     placeholder=t("deployed.usual_multilabel" if multilabel else "deployed.usual_classes"),
                     icon=":material/percent:",
                     label_visibility="collapsed",
-                    width=170,
+                    width=210,
                 )
                 if notes and label in notes:
                     widgets.aside(notes[label])

@@ -76,7 +76,7 @@ def stopped(retry: Callable[[], None]) -> None:
 
 
 def _offer_retry(message: str, kind: str, retry: Callable[[], None], key: object) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         widgets.note(message, kind)
         st.button(translator()("work.retry"), icon=":material/refresh:", on_click=retry, key=f"retry-{key}")
 

@@ -162,7 +162,7 @@ def removal_curves(rankings: list[Attribution]) -> dict[str, Curve]:
 
 
 def description() -> Description:
-    """What the Models page shows. It is work, because it can be what first loads the editor."""
+    """What the Models page shows."""
     space = workspace()
     choice, text = space.models, space.text
 
@@ -173,11 +173,19 @@ def description() -> Description:
             if not (choice.fixed and choice.fixed.options):
                 models = loaded.with_thresholds(dict(choice.thresholds))
                 said = models.given(choice.fixed).predict(text)
-        thresholds = dict(zip_longest(models.labels, models.thresholds))
-        probabilities = said.probabilities if said else ()
-        return Description(models.info, thresholds, models.multilabel, probabilities, _card(loaded, choice))
+        predictor, named = loaded.predictor, choice.editor or (loaded.preset and loaded.preset.editor)
+        return Description(
+            predictor.info,
+            predictor.max_tokens,
+            predictor.has_gradients,
+            loaded.info if named else None,  # or it would fetch an editor that the user's texts may never need
+            dict(zip_longest(models.labels, models.thresholds)),
+            models.multilabel,
+            said.probabilities if said else (),
+            _card(loaded, choice),
+        )
 
-    return result("describe", choice, describe, models=choice.bare)
+    return result("describe", choice, describe, models=choice.bare, quick=True, patience=1)
 
 
 def _card(models: "Explainer", choice: ModelChoice) -> str:

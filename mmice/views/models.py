@@ -16,7 +16,10 @@ _FRONT_MATTER = re.compile(r"\A\s*---\n.*?\n---\n", re.DOTALL)
 
 @dataclass(frozen=True)
 class Description:
-    models: Models
+    predictor: ModelInfo
+    max_tokens: int
+    gradients: bool
+    models: Models | None  # None where no editor is named, and each text's language decides on one
     thresholds: dict[str, float | None]  # of every label, in the model's order
     multilabel: bool
     probabilities: tuple[float, ...]  # on the user's text, to tell unnamed labels apart by; may be empty
@@ -25,6 +28,10 @@ class Description:
     @property
     def labels(self) -> tuple[str, ...]:
         return tuple(self.thresholds)
+
+    @property
+    def trained_editor(self) -> bool:
+        return bool(self.models and self.models.editor.trained)
 
 
 def localised(texts: Mapping[str, str], t: Translator) -> str:
@@ -41,26 +48,22 @@ def provenance(saved: ModelInfo, loaded: ModelInfo | None, t: Translator) -> tup
 
 
 def model_facts(description: Description, t: Translator) -> Html:
-    models, labels = description.models, description.labels
+    models, labels, limit = description.models, description.labels, description.max_tokens
     hidden = len(labels) - MAX_LABELS
     more = t("prediction.others", count=hidden) if hidden > 0 else ""
-    trained = t("models.trained" if models.editor.trained else "models.untrained")
-    return facts(
-        [
-            (t("models.predictor"), _named(models.predictor, t)),
-            (t("models.labels"), row(*(badge(label) for label in labels[:MAX_LABELS]), more)),
-            (t("models.kind"), t("models.multilabel" if description.multilabel else "models.multiclass")),
-            (t("models.language"), t.name("languages", models.language)),
-            (
-                t("models.limit"),
-                t("models.tokens", count=models.max_tokens) if models.max_tokens else t("models.whole"),
-            ),
-            (t("models.attribution"), t("models.gradients" if models.gradients else "models.removal")),
-            (t("models.editor"), _named(models.editor, t)),
-            (t("models.training"), trained),
-            (t("models.fluency"), _named(models.fluency, t)),
-        ]
-    )
+    rows = [
+        (t("models.predictor"), _named(description.predictor, t)),
+        (t("models.labels"), row(*(badge(label) for label in labels[:MAX_LABELS]), more)),
+        (t("models.kind"), t("models.multilabel" if description.multilabel else "models.multiclass")),
+        (t("models.limit"), t("models.tokens", count=limit) if limit else t("models.whole")),
+        (t("models.attribution"), t("models.gradients" if description.gradients else "models.removal")),
+        (t("models.editor"), _named(models.editor, t) if models else t("models.by_language")),
+        (t("models.training"), t("models.trained" if description.trained_editor else "models.untrained")),
+    ]
+    if models:
+        rows.append((t("models.fluency"), _named(models.fluency, t)))
+        rows.append((t("models.language"), t.name("languages", models.language)))
+    return facts(rows)
 
 
 def _named(model: ModelInfo, t: Translator) -> Html:

@@ -121,3 +121,11 @@ def lock(page: Page, word: str) -> None:
         page.get_by_role("button", name="Lock or ban words").click()
     page.locator(".mm-clickable").get_by_role("button", name=word, exact=True).first.click()
     see(page, page.locator(".mm-limits .mm-locked", has_text=word))
+
+
+def add(page: Page, name: str, phrase: str) -> None:
+    """Type a phrase into one of the lists of locks and bans."""
+    box = page.get_by_role("combobox", name=name)
+    box.fill(phrase)
+    page.get_by_role("option", name=phrase).click()
+    page.keyboard.press("Escape")

@@ -23,13 +23,14 @@ def explanation(
     before: Sequence[float] = (0.98, 0.02),
     multilabel: bool = False,
     threshold: float | None = None,
+    deployed: Sequence[float | None] = (),
 ) -> Explanation:
     """The contrast is the last label."""
     return Explanation(
         text=text,
-        prediction=Prediction(tuple(labels), multilabel, tuple(before), Span(0, len(text))),
+        prediction=Prediction(tuple(labels), multilabel, tuple(before), Span(0, len(text)), tuple(deployed)),
         contrast=labels[-1],
-        switch_on=before[-1] < (threshold or 0.5),
+        switch_on=before[-1] < (threshold or (deployed and deployed[-1]) or 0.5),
         edits=edits,
         outcome="found" if edits else "exhausted",
         nearest_miss=None,

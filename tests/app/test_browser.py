@@ -6,12 +6,12 @@ from pathlib import Path
 
 import psutil
 import pytest
-from browsing import Server, chromium, download, explain, go_to, see, serving, upload, visiting
+from browsing import Server, add, chromium, download, explain, go_to, see, serving, upload, visiting
 from made_up import HOSTILE, edit, explanation
 from playwright.sync_api import Browser, Page, expect
 
 from mmice.explanation import Explanation, ModelInfo
-from mmice.presets import load_preset, resources
+from mmice.presets import resources
 from mmice.views.sentence import summary
 
 TEXT = "The plot is dull and the jokes are worse."
@@ -104,14 +104,18 @@ class TestWithModels:
 
     def test_hostile_texts_and_label_names_stay_text(self, page: Page) -> None:
         go_to(page, "Models", SHOWS["Models"])
-        page.get_by_label("Predictor: Hugging Face name or folder").fill(load_preset("reviews").predictor)
-        page.get_by_text("Advanced").click()
-        page.get_by_role("textbox", name="Label names").fill(f"{HOSTILE} 0, {HOSTILE} 1")
-        page.get_by_role("button", name="Load", exact=True).click()
+        for number in (1, 2):
+            page.get_by_label(f"Name of label {number}").fill(f"{HOSTILE} {number}")
+        page.get_by_label("Threshold of label 2").fill("60")
+        page.get_by_role("button", name="Use these names").click()
         see(page, page.locator(".mm-badge", has_text=HOSTILE))
         go_to(page, "Explain", "textarea")
         explained(page, f"A dull film. {HOSTILE}")
         main = page.get_by_test_id("stMain")
+        page.get_by_role("button", name="Lock or ban words").click()
+        add(page, "Never write these words", HOSTILE)
+        see(page, page.locator(".mm-banned"))
+        page.get_by_role("button", name="Thresholds").click()
         for name, shows in SHOWS.items():
             go_to(page, name, shows)
             expect(main).to_contain_text(HOSTILE)

@@ -90,3 +90,19 @@ def test_the_shelf_loads_once_and_drops_failures_before_the_least_recent() -> No
     for name in ("a", "typo", "b", "a", "c", "a", "b"):
         assert shelf.get(ModelChoice(name), tab).wait(SECONDS)
     assert loads == ["a", "typo", "b", "c", "b"]
+
+
+def test_a_tab_gets_the_models_that_it_waited_for_though_others_pushed_them_out(gate: Event) -> None:
+    loads = []
+
+    def loader(choice: ModelChoice, _: Job[Any]) -> Any:
+        gate.wait()
+        loads.append(choice.preset)
+        return choice.preset
+
+    shelf, tabs = Shelf(1, loader), {name: Results() for name in "abc"}
+    jobs = [shelf.get(ModelChoice(name), tab) for name, tab in tabs.items()]
+    gate.set()
+    assert all(job.wait(SECONDS) for job in jobs)
+    assert [shelf.get(ModelChoice(name, thresholds=(("x", 0.9),)), tab).value for name, tab in tabs.items()] == loads
+    assert loads == ["a", "b", "c"]

@@ -56,3 +56,10 @@ def test_a_class_that_passes_a_low_threshold_is_not_said_to_win() -> None:
     result = explanation("a", labels="ABC", before=(0.8, 0.1, 0.1), threshold=0.3)
     assert "says" not in summary(result, edit("a", "b", (0.5, 0.1, 0.4)))
     assert "says C (40%)" in summary(result, edit("a", "b", (0.3, 0.3, 0.4)))
+
+
+def test_the_class_that_is_said_is_the_one_given_at_the_deployed_thresholds() -> None:
+    result = explanation("a", labels="AB", before=(0.2, 0.8), deployed=(None, 0.9))
+    assert summary(result, edit("a", "b", (0.05, 0.95))).startswith("A rather than B.")
+    result = explanation("a", labels="AB", before=(0.2, 0.8), deployed=(0.9, 0.9))
+    assert summary(result, edit("a", "b", (0.05, 0.95))).startswith("The model gives no class.")

@@ -4,16 +4,19 @@ import pytest
 from made_up import HOSTILE, MODEL, Parsed, edit, explanation
 
 from mmice.attribution import Attribution, Scored
+from mmice.constraints import Constraints
 from mmice.explanation import Candidate, Explanation, Level, ModelInfo, Round, Scores
 from mmice.i18n import Translator
+from mmice.settings import Fixed
 from mmice.text import Change, Span, changes_between, words
 from mmice.views import charts, steps
 from mmice.views.compare import agreement, metric_cards
 from mmice.views.diff import diff
-from mmice.views.edits import answer, firmness
+from mmice.views.edits import answer, edit_card, firmness
 from mmice.views.heatmap import heatmap
 from mmice.views.models import card, provenance
-from mmice.views.probabilities import bars
+from mmice.views.probabilities import bars, verdict
+from mmice.views.steering import conditions
 
 t = Translator("en")
 FAMILY = "👩‍👩‍👧"
@@ -169,3 +172,45 @@ def test_agreement_among_the_metrics(scores: list[tuple[float, float, float | No
 def test_other_weights_are_told_by_fingerprint_and_not_by_name() -> None:
     assert provenance(MODEL, ModelInfo(MODEL.name, "other"), t)[1]
     assert not provenance(MODEL, ModelInfo("a copy", MODEL.fingerprint), t)[1]
+
+
+@pytest.mark.parametrize(
+    ("multilabel", "deployed", "before", "after", "expected"),
+    [
+        (True, (None, 0.03), 0.9, 0.029, "narrow"),
+        (True, (None, 0.1), 0.01, 0.7, "firm"),
+        (False, (None, 0.96), 0.1, 0.97, "narrow"),
+        (False, (0.03, None), 0.1, 0.971, "narrow"),
+        (False, (0.9, None), 0.01, 0.7, "firm"),
+    ],
+)
+def test_firmness_is_measured_from_the_deployed_threshold(
+    multilabel: bool, deployed: tuple[float | None, ...], before: float, after: float, expected: str
+) -> None:
+    result = explanation("a", before=(1 - before, before), multilabel=multilabel, deployed=deployed)
+    assert firmness(result, edit("a", "b", (1 - after, after))) == expected
+
+
+def test_bars_judge_at_the_deployed_threshold_and_never_round_across_it() -> None:
+    prediction = explanation("a", labels="AB", before=(0.2004, 0.7996), deployed=(None, 0.8)).prediction
+    shown = Parsed(bars(prediction, t))
+    assert (verdict(prediction, t), shown.inside("mm-on")) == ("A", ["A", "20%"])
+    assert "threshold 80%79.960%" in shown.text()
+
+
+def test_the_other_labels_that_switch_are_named_and_drawn_however_many_there_are() -> None:
+    labels, before = [f"c{at}" for at in range(20)], [0.02, 0.9, *[0.45] * 17, 0.9]
+    result = explanation("a", labels=labels, before=before, multilabel=True, deployed=[0.03, *[None] * 19])
+    shown = Parsed(edit_card(result, edit("a", "b", [0.04, 0.1, *[0.45] * 17, 0.1]), t))
+    assert shown.inside("mm-moved") == ["Also switches on: c0. Also switches off: c1."]
+    assert {"c0", "c1", "c19"} < set(shown.inside("mm-bars"))
+    assert "No other label switches" in Parsed(edit_card(result, edit("a", "b", [*before[:-1], 0.1]), t)).text()
+
+
+def test_a_reader_is_told_the_conditions_of_a_search_as_plain_text() -> None:
+    result, steered = explanation("a dull film"), Constraints(locked=(Span(0, 1), Span(2, 6)), banned=("<img>",))
+    options, models = replace(result.options, constraints=steered), replace(result.models, fixed=Fixed(HOSTILE))
+    result = replace(result, options=options, models=models)
+    shown = Parsed(conditions(result, t))
+    assert [shown.inside(f"mm-{kind}") for kind in ("fixed", "locked", "banned")] == [[HOSTILE], ["a dull"], ["<img>"]]
+    assert "Fewer locks" in Parsed(answer(result, t)).text()
