@@ -8,12 +8,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from mmice import compute
+from mmice import compute, linear
 from mmice.checkpoint import Checkpoint, reading
 from mmice.editor.usage import Usage
 from mmice.editor.vocabulary import Vocabulary
 from mmice.errors import InputError
-from mmice.text import Span
+from mmice.text import Span, words
 
 PROMPTS = {"en": "label: {}. input:", "es": "etiqueta: {}. entrada:"}
 WINDOW_WORDS = 32  # an editor is taught on, and fills, passages of at most this many words
@@ -141,7 +141,12 @@ class Editor(ABC):
         """Finish loading for inference. Training starts from the model before this."""
         self.model = compute.for_inference(self.model)
         self._mean_embedding = self.model.get_input_embeddings().weight[self.vocabulary.ids[::8]].mean(0)
+        linear.calibrate(self._practise)
         return self
+
+    @torch.inference_mode()
+    def _practise(self, text: str) -> None:
+        self.loss([Cloze(text, words(text)[1::3])], torch.Generator().manual_seed(0))
 
 
 def not_an_editor(name: str) -> InputError:

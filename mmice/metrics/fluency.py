@@ -11,7 +11,7 @@ import torch
 import transformers
 from torch import Tensor
 
-from mmice import compute
+from mmice import compute, linear
 from mmice.checkpoint import Checkpoint
 from mmice.editor.base import WINDOW_WORDS, Cloze
 from mmice.editor.masked import MaskedEditor
@@ -104,6 +104,7 @@ class CausalFluency(Fluency):
         self._start = tokenizer.bos_token_id
         self._model = compute.for_inference(checkpoint.model(transformers.AutoModelForCausalLM)[0])
         self.info = checkpoint.info()
+        linear.calibrate(lambda text: self._surprisal([text]))
 
     @torch.inference_mode()
     def _tokens(self, places: Sequence[tuple[str, int]]) -> list[list[_Token]]:

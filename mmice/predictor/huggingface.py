@@ -12,7 +12,7 @@ import transformers
 from tokenizers import Encoding
 from torch import Tensor, nn
 
-from mmice import compute
+from mmice import compute, linear
 from mmice.checkpoint import Checkpoint, max_tokens
 from mmice.errors import InputError, KindNeeded
 from mmice.predictor.base import Gradient, Predictor, log_odds
@@ -53,11 +53,13 @@ class HuggingFacePredictor:
         self.info = checkpoint.info()
         self._reader = Reader(model, checkpoint.tokenizer())
         self.max_tokens = self._reader.max_tokens
-        self._model = compute.for_inference(model, gradients=True)
+        self._model = compute.for_inference(model)
         self._embeddings = model.get_input_embeddings()
         for module in model.modules():
             if isinstance(module, nn.Embedding) and module.weight is self._embeddings.weight:
                 module.register_forward_hook(self._tap)
+        if not self._chooses:
+            linear.calibrate(lambda text: self.logits([text]))
 
     def given(self, fixed: Fixed) -> Predictor:
         if not fixed.options:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import Levenshtein
 
+from mmice.linear import rough
 from mmice.metrics.fluency import Fluency, Reading
 from mmice.search.passage import Passages
 from mmice.text import Change, word_list
@@ -37,9 +38,11 @@ class Critic:
         windows = [passages.around(change.span) for change in changes]
         keys = [(at.of(passages.text), change.shifted(-at.start)) for at, change in zip(windows, changes, strict=True)]
         new = [key for key in dict.fromkeys(keys) if key not in self._strains]
-        for (passage, change), (before, after) in zip(new, self._fluency.compare(new), strict=True):
+        with rough():
+            readings = self._fluency.compare(new)
+        for (passage, change), (before, after) in zip(new, readings, strict=True):
             added = len(word_list(change.new)) - len(word_list(change.span.of(passage)))
-            self._strains[passage, change] = (_exact if self._fluency.exact else _rough)(before, after, added)
+            self._strains[passage, change] = (_causal if self._fluency.exact else _masked)(before, after, added)
         return [self._strains[key] for key in keys]
 
 
@@ -48,7 +51,7 @@ def _drift(before: Reading, after: Reading) -> float:
     return min(max(before.drift(after) - _USUAL_DRIFT, 0), 1)
 
 
-def _exact(before: Reading, after: Reading, added: int) -> float:
+def _causal(before: Reading, after: Reading, added: int) -> float:
     own, around = after.own - before.own - _USUAL_WORD * added, after.around - before.around
     # A commoner word than the original is no excuse for one that does not fit what follows.
     return (
@@ -56,7 +59,7 @@ def _exact(before: Reading, after: Reading, added: int) -> float:
     )
 
 
-def _rough(before: Reading, after: Reading, added: int) -> float:
+def _masked(before: Reading, after: Reading, added: int) -> float:
     """A masked model's reading is trusted when it objects, and hardly at all when it approves."""
     own = after.own - min(before.own, _RARE_WORD) - _USUAL_WORD * max(added, 0)
     around = after.around - before.around

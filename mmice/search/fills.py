@@ -10,6 +10,7 @@ import torch
 
 from mmice.editor.base import Cloze, Fill
 from mmice.editor.usage import Usage
+from mmice.linear import rough
 from mmice.predictor.base import Gradient
 from mmice.search.masks import Mask, Typesetter, is_word
 from mmice.search.passage import Passages
@@ -98,7 +99,8 @@ class Suggester:
         def appeal(fills: Sequence[Fill]) -> list[float]:
             return list(map(operator.add, *rate([replace(fill, cloze=new[fill.cloze]) for fill in fills])))
 
-        written = self._run.editor.propose([clozes[at] for at in new], appeal, reach) if new else []
+        with rough():
+            written = self._run.editor.propose([clozes[at] for at in new], appeal, reach) if new else []
         known.update({(clozes[at], reach): [] for at in new})
         for fill in written:
             known[clozes[new[fill.cloze]], reach].append(fill)

@@ -36,7 +36,7 @@ _UNLIKELY = 0.7  # for each nat by which a fill is implausible
 class Proposal:
     mask: Span
     change: Change
-    gain: float  # in margin: an estimate, but for a change that flips a short text
+    gain: float  # in margin: an estimate, and a close one for a change that flips a short text
     cost: float
 
 
@@ -129,7 +129,8 @@ class Proposer:
         suggestions = _in_turn(fresh, lambda one: one.plausibility + max(one.pull, self._may_switch(one)), 0.4)[:count]
         pairs = list(map(self._phrases, suggestions))
         phrases = list(dict.fromkeys(phrase for pair in pairs for phrase in pair if phrase not in self._alone))
-        self._alone.update(zip(phrases, self._run.goal.lead(self._run.scorer.logits(phrases)).tolist(), strict=True))
+        leads = self._run.goal.lead(self._run.scorer.estimates(phrases))
+        self._alone.update(zip(phrases, leads.tolist(), strict=True))
         for one, (old, new) in zip(suggestions, pairs, strict=True):
             self._shifts[one] = self._alone[new] - self._alone[old]
         self._widest = max([_FIRM, *self._shifts.values()])
@@ -193,7 +194,7 @@ class Proposer:
         pairs = list(zip(windows, suggestions, strict=True))
         before = [] if self.short else list(dict.fromkeys(window.of(text) for window in windows))
         after = [apply(window.of(text), [one.change.shifted(-window.start)]) for window, one in pairs]
-        logits = self._run.scorer.logits([text, *before, *after])
+        logits = self._run.scorer.estimates([text, *before, *after])
         margin = goal.margin if self.short else goal.lead
         rows = dict(zip([text, *before, *after], logits, strict=True))
         for (window, one), passage in zip(pairs, after, strict=True):

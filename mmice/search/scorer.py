@@ -2,7 +2,8 @@
 
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from threading import Event
 
 import torch
@@ -11,6 +12,7 @@ from torch import Tensor
 from mmice.attribution import Attribution
 from mmice.compute import device
 from mmice.explanation import Outcome
+from mmice.linear import has_rough, rough
 from mmice.predictor.attribute import attribute
 from mmice.predictor.base import Gradient, Predictor
 from mmice.predictor.goal import Goal
@@ -35,6 +37,8 @@ class Scorer:
         self._options, self._stop = options, stop
         self._started = time.perf_counter()
         self._logits: dict[str, Tensor] = {}
+        self._estimates: dict[str, Tensor] = {}
+        self._rough = predictor.has_gradients and device().type == "cpu" and has_rough()
         self._scored_alone: set[str] = set()
         self._gradients: dict[str, Gradient] = {}
 
@@ -53,15 +57,24 @@ class Scorer:
 
     def logits(self, texts: Sequence[str]) -> Tensor:
         """[texts, labels]"""
+        return self._cached(texts, self._logits, self._score)
+
+    def estimates(self, texts: Sequence[str]) -> Tensor:
+        """The same, sooner and less exactly: for choosing what to check."""
+        return self._cached(texts, self._estimates, self._estimate) if self._rough else self.logits(texts)
+
+    def _cached(self, texts: Sequence[str], known: dict[str, Tensor], score: Callable[[Sequence[str]], None]) -> Tensor:
         self.charge(len(texts))
-        new = [text for text in dict.fromkeys(texts) if text not in self._logits]
+        new = [text for text in dict.fromkeys(texts) if text not in known]
         step = max(1, _CHARACTERS_BETWEEN_CHECKS[device().type] // max(map(len, [" ", *new])))
         for at in range(0, len(new), step):
             self.charge()
-            self._score(new[at : at + step])
-        return (
-            torch.stack([self._logits[text] for text in texts]) if texts else torch.empty(0, len(self.predictor.labels))
-        )
+            score(new[at : at + step])
+        return torch.stack([known[text] for text in texts]) if texts else torch.empty(0, len(self.predictor.labels))
+
+    def _estimate(self, texts: Sequence[str]) -> None:
+        with rough():
+            self._estimates.update(zip(texts, self.predictor.logits(texts), strict=True))
 
     def alone(self, text: str) -> Tensor:
         """The whole text, in no batch, as the predictor would be served it. No budget can skip this."""
@@ -73,12 +86,14 @@ class Scorer:
         self._logits.update(zip(texts, self.predictor.logits(texts), strict=True))
         if len(texts) == 1:
             self._scored_alone.add(texts[0])
+            self._estimates[texts[0]] = self._logits[texts[0]]
 
     def gradient(self, text: str, goal: Goal) -> Gradient:
         self.charge(self.predictor.gradient_calls(text))
         if text not in self._gradients:
             share = _COMBINED_SHARE if self._options.attribution == "combined" else 1.0
-            (self._gradients[text],) = self.predictor.gradients([text], [goal.label], [share])
+            with rough() if self._options.guided else nullcontext():
+                (self._gradients[text],) = self.predictor.gradients([text], [goal.label], [share])
         return self._gradients[text]
 
     def attribution(self, text: str, goal: Goal, generator: random.Random) -> Attribution:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mmice.editor.base import WINDOW_WORDS, Cloze
+from mmice.linear import rough
 from mmice.search.run import Bounds, Run
 from mmice.settings import ThesisSettings
 from mmice.text import Change, Span, apply, match_case, merge_neighbours, passages, splice
@@ -49,7 +50,8 @@ def _fill(run: Run, text: str, masked: Sequence[Span], settings: ThesisSettings)
         if gaps
     ]
     masks = [gap for _, gaps in windows for gap in gaps]
-    samples = run.editor.sample(clozes, settings.samples, settings.top_k, settings.top_p, run.generator)
+    with rough():
+        samples = run.editor.sample(clozes, settings.samples, settings.top_k, settings.top_p, run.generator)
     texts = []
     for fills in zip(*samples, strict=True):
         filled = text
