@@ -1,13 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP ?= $(BIN)/pip
 
 .PHONY: run test check install
 
 run: install
 	$(BIN)/mmice app
 
+# TESTS takes pytest's arguments.
 test: .venv/.dev
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 $(TESTS)
 
 check: .venv/.dev
 	$(BIN)/ruff check .
@@ -16,13 +18,15 @@ check: .venv/.dev
 
 install: .venv/.app
 
-.venv/.app: pyproject.toml constraints.txt
+$(BIN)/python:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable .
+
+.venv/.app: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) install --constraint constraints.txt --editable .
 	touch $@
 
 # The browser tests use a Chromium on the PATH, or else Playwright's own.
 .venv/.dev: .venv/.app
-	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
+	$(PIP) install --constraint constraints.txt --editable ".[dev]"
 	command -v chromium || command -v chromium-browser || command -v google-chrome || $(BIN)/playwright install chromium
 	touch $@

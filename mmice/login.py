@@ -3,7 +3,7 @@
 import ipaddress
 import tomllib
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from mmice.errors import InputError
 
@@ -33,15 +33,21 @@ def public_host(file: Path) -> str:
         raise InputError(f"{file.name} lacks {', '.join(missing)} under [auth]. Write it as docs/privacy.md shows.")
     if len(given["cookie_secret"]) < _MIN_SECRET:
         raise InputError(f"Whoever guesses cookie_secret can pose as anyone. Use {_MIN_SECRET} random characters.")
-    try:
-        address = urlsplit(given["redirect_uri"])
-    except ValueError:
-        address = urlsplit("")
+    address, provider = (_address(given[name]) for name in ("redirect_uri", "server_metadata_url"))
     if not address.hostname or address.path != "/oauth2callback":
         raise InputError("redirect_uri is the app's address and /oauth2callback, as in https://HOST/oauth2callback.")
-    if address.scheme != "https" and not is_loopback(address.hostname):
-        raise InputError("Texts must not cross a network unencrypted. Serve the app, and its redirect_uri, by https.")
+    if any(one.scheme != "https" and not is_loopback(one.hostname) for one in (address, provider)):
+        raise InputError(
+            "Texts and logins must not cross a network unencrypted. Use https in redirect_uri and server_metadata_url."
+        )
     return address.hostname
+
+
+def _address(url: str) -> SplitResult:
+    try:
+        return urlsplit(url)
+    except ValueError:
+        return urlsplit("")
 
 
 def check_certificate(certificate: Path, key: Path) -> None:

@@ -1,5 +1,8 @@
 """What comes before every page of a shared server: the login."""
 
+from urllib.parse import urlsplit
+
+import regex
 import streamlit as st
 
 from mmice.ui import shell, visitor
@@ -15,7 +18,12 @@ def draw() -> None:
         shell.draw()
     else:
         st.set_page_config(page_title="MMiCE")
-        st.navigation([st.Page(_login, title="MMiCE", default=True)], position="hidden").run()
+        # A link to any page leads here too, and not to Streamlit's "Page not found".
+        asked = urlsplit(st.context.url or "").path.strip("/")
+        linked = [st.Page(_login, title="MMiCE", url_path=asked)] if regex.fullmatch(r"[a-z][a-z-]*", asked) else []
+        st.navigation(
+            [st.Page(_login, title="MMiCE", url_path="Login", default=True), *linked], position="hidden"
+        ).run()
 
 
 def _login() -> None:
