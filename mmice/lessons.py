@@ -15,7 +15,7 @@ from mmice.errors import InputError
 from mmice.explanation import Explanation
 from mmice.limits import MAX_EXPLANATION_BYTES
 from mmice.presets import resources
-from mmice.settings import METRICS
+from mmice.settings import METRICS, ThesisSettings
 from mmice.storage import private_folder, write_whole
 from mmice.text import word_list
 
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 TOP_WORDS = 3
 MAX_WORDS = 80  # a class cannot read more off a screen
 _METHODS = ("normal", "inverse")
+# At the thesis's own 55%, one round flips almost any text that fits on a screen.
+_SPARING = ThesisSettings(max_rate=0.15)
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def _metrics_disagree(lesson: Lesson) -> bool:
 
 
 def _try_rounds(explainer: "Explainer", text: str) -> Lesson:
-    return Lesson("rounds", explainer.explain(text, search="thesis"))
+    return Lesson("rounds", explainer.explain(text, search="thesis", settings=_SPARING))
 
 
 def _try_attributions(explainer: "Explainer", text: str) -> Lesson | None:
@@ -114,7 +116,7 @@ KINDS = {
 def make(
     explainer: "Explainer", kind: str, texts: Sequence[str], on_text: Callable[[int], None] = lambda number: None
 ) -> Lesson | None:
-    """The first of the texts that bears the claim out with the default settings, or None."""
+    """The first of the texts that bears the claim out, or None."""
     for number, text in enumerate(texts, 1):
         if text.strip() and len(word_list(text)) <= MAX_WORDS:
             on_text(number)

@@ -17,6 +17,7 @@ from mmice.whatif.report import Breakdown, Report
 from mmice.whatif.results import MEASURES
 
 _T = Translator()
+_FLIPPED = " (flipped)"
 
 
 def print_report(report: Report) -> None:
@@ -40,7 +41,7 @@ def _heading(title: str) -> Text:
 
 
 def _said(version: Version) -> str:
-    return verdict(version.prediction, _T) + (" (flipped)" if version.flipped else "")
+    return verdict(version.prediction, _T) + _FLIPPED * version.flipped
 
 
 def _parts(report: Report) -> Iterator[RenderableType]:
@@ -72,7 +73,7 @@ def _parts(report: Report) -> Iterator[RenderableType]:
         yield _heading("Both models")
         names = ["Original", *(f"Edit {number}" for number in range(1, len(report.opinions)))]
         both = [
-            [name, *(f"{_said(one)}: {whatif.chances(one.prediction, _T)}" for one in (pair.first, pair.second))]
+            [name, *(whatif.chances(one.prediction, _T) + _FLIPPED * one.flipped for one in (pair.first, pair.second))]
             for name, pair in zip(names, report.opinions, strict=True)
         ]
         yield _table(("Text", "First", "Second"), both)

@@ -15,21 +15,22 @@ from mmice.ui.workspace import preset_at
 from mmice.views import whatif
 from mmice.views.models import localised
 from mmice.whatif import Opinion, Version, WhatIf
+from mmice.whatif.history import History
 
 _KINDS = {"auto": None, "one": False, "several": True}
 
 
-def opinions(before: Prediction, current: Version) -> None:
+def opinions(past: History, before: Prediction) -> None:
     t, space = translator(), workspace()
     second = _choice()
-    if second is None:
-        widgets.aside(t("second.help"))
+    if second is None or past.typing:
+        widgets.aside(t("what-if.when_paused" if second else "second.help"))
         return
     preset = preset_at(second.preset)
     if preset and preset.notice and preset != space.preset:
         widgets.note(localised(preset.notice, t), "warning")
     captions = {(): t("what-if.origin.original")}
-    captions.setdefault(current.changes, t("what-if.box"))
+    captions.setdefault(past.draft.on, t("what-if.box"))
     for number, edit in enumerate(work.explanation(before).edits, 1):
         captions.setdefault(edit.changes, t("second.edit", number=number))
 

@@ -23,7 +23,9 @@ ICONS = {
     "train": "model_training",
 }
 _LOGO = Path(__file__).with_name("icon.svg").read_text(encoding="utf-8")
-_STYLE = stylesheet() + Path(__file__).with_name("app.css").read_text(encoding="utf-8")
+_STYLE = stylesheet() + "".join(
+    Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("app.css", "shell.css")
+)
 
 
 def draw() -> None:
@@ -59,6 +61,7 @@ def _language_switch(t: Translator) -> None:
         default=space.language,
         required=True,
         format_func=LANGUAGES.__getitem__,
+        label_visibility="collapsed",
         key="language",
         on_change=lambda: setattr(space, "language", st.session_state.language),
     )

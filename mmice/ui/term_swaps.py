@@ -64,7 +64,7 @@ def _results(past: History, current: Version, label: str, chosen: terms.TermSet)
     if texts.open:
         with texts:
             lines = [
-                (whatif.line(current.text, one.version, label, t), partial(past.write, one.version.text, "swap"))
+                (whatif.line(current, one.version, label, t), partial(past.write, one.version.text, "swap"))
                 for one in found
             ]
             versions.offer(lines, t("what-if.use"), "swap")

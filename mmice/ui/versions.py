@@ -100,4 +100,4 @@ def offer(lines: Sequence[tuple[markup.Html, Callable[[], None] | None]], action
         for at, (line, use) in enumerate(lines):
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 widgets.show(line)
-                st.button(action, key=f"{key}-{at}", on_click=use or "rerun", disabled=use is None)
+                st.button(action, key=f"{key}-{at}", on_click=use, disabled=use is None, size="medium")

@@ -4,21 +4,21 @@ from functools import partial
 
 import streamlit as st
 
-from mmice.explanation import Prediction
 from mmice.text import Span
 from mmice.ui import versions, widgets, work
 from mmice.ui.clickable import Mark, clickable
 from mmice.ui.session import showing, translator
 from mmice.views import markup, whatif
+from mmice.whatif import Version
 from mmice.whatif.history import History
 from mmice.whatif.questions import MAX_CHANGES
 
 
-def changes(past: History, before: Prediction, label: str) -> None:
+def changes(past: History, original: Version, label: str) -> None:
     """A switch for each change, with its share of the shift. With no changes yet, the search's edits to start from."""
     t, draft = translator(), past.draft
     if not draft.changes:
-        _edits(past, before, label)
+        _edits(past, original, label)
         return
     if len(draft.changes) > MAX_CHANGES:
         widgets.note(t("what-if.too_many", count=len(draft.changes), limit=MAX_CHANGES))
@@ -39,7 +39,7 @@ def changes(past: History, before: Prediction, label: str) -> None:
         return
     with heading.container():
         shares = versions.ask("shares", past.original, label, draft.changes, lambda ask: ask.shares(draft.changes))
-        widgets.aside(whatif.shift(shares, before, t))
+        widgets.aside(whatif.shift(shares, original.prediction, t))
     for cell, change in zip(cells, draft.changes, strict=True):
         with cell:
             widgets.show(whatif.share(shares, change, t))
@@ -47,19 +47,19 @@ def changes(past: History, before: Prediction, label: str) -> None:
         widgets.aside(t("what-if.shares_help"))
 
 
-def _edits(past: History, before: Prediction, label: str) -> None:
+def _edits(past: History, original: Version, label: str) -> None:
     t = translator()
     widgets.aside(t("what-if.no_changes"))
-    edits = work.explanation(before).edits
+    edits = work.explanation(original.prediction).edits
     # A saved explanation may be another model's, so its edits are scored afresh.
     found = versions.ask("score", past.original, label, edits, lambda ask: ask.score_all(edits))
-    lines = [(whatif.line(past.original, one, label, t), partial(past.start, one.changes)) for one in found]
+    lines = [(whatif.line(original, one, label, t), partial(past.start, one.changes)) for one in found]
     versions.offer(lines, t("what-if.try"), "edit")
     if not found:
         widgets.aside(t("what-if.no_edits"))
 
 
-def words(past: History, label: str) -> None:
+def words(past: History, current: Version, label: str) -> None:
     """The editor's alternatives for the word that was clicked."""
     t, state, text = translator(), st.session_state, past.text
     chosen: Span | None = state.word[1] if state.get("word", ("",))[0] == text else None
@@ -72,19 +72,23 @@ def words(past: History, label: str) -> None:
         with right:
             found = versions.ask("alternatives", text, label, chosen, lambda ask: ask.alternatives(chosen))
             widgets.aside(t("what-if.alternatives" if found else "what-if.no_alternatives", label=label))
-            lines = [(whatif.line(text, one, label, t, near=1), partial(past.write, one.text, "word")) for one in found]
+            lines = [
+                (whatif.line(current, one, label, t, near=1), partial(past.write, one.text, "word")) for one in found
+            ]
             versions.offer(lines, t("what-if.use"), "word")
 
 
-def drafts(past: History, before: Prediction, label: str) -> None:
+def drafts(past: History, original: Version, label: str) -> None:
     """Every version so far, the newest first."""
     t = translator()
     places = [at for at, draft in enumerate(past.drafts) if past.can_score(draft)][::-1]
     lines = []
-    for at, version in zip(places, versions.scored(before, past, [past.drafts[at] for at in places]), strict=True):
+    for at, version in zip(
+        places, versions.scored(original.prediction, past, [past.drafts[at] for at in places]), strict=True
+    ):
         caption = f"{at}. {t.name('what-if.origin', past.drafts[at].origin)}" if at else ""
         lines.append(
-            (whatif.line(past.original, version, label, t, caption), None if at == past.at else partial(past.go, at))
+            (whatif.line(original, version, label, t, caption), None if at == past.at else partial(past.go, at))
         )
     widgets.aside(t("what-if.history_help", label=label))
     versions.offer(lines, t("what-if.restore"), "draft")

@@ -131,7 +131,8 @@ def finding(lesson: Lesson, t: Translator) -> Html:
         one.method: t.listing([t("lesson.word", word=word) for word in top_words(one)])
         for one in lesson.evidence.attributions
     }
-    claim = note(t(f"lesson.{lesson.kind}", rounds=len(explanation.trace), **tops))
-    if lesson.kind != "rounds":
-        return claim
+    if lesson.kind != "rounds" or not explanation.options.thesis:
+        return note(t(f"lesson.{lesson.kind}", **tops))
+    rate = t.percent(explanation.options.thesis.max_rate)
+    claim = note(t("lesson.rounds", rounds=len(explanation.trace), rate=rate))
     return stack(claim, slide("ask", explanation, t), _progress(explanation, t))

@@ -10,7 +10,7 @@ from mmice.text import Change
 from mmice.views import charts
 from mmice.views.diff import diff
 from mmice.views.markup import Html, aside, badge, passage, row, stack, table, tag
-from mmice.views.probabilities import bars, beside, verdict
+from mmice.views.probabilities import bars, beside, some, verdict
 from mmice.whatif import Opinion, Shares, Swapped, Version
 
 NEAR_WORDS = 4  # on each side of a change, in a list of many
@@ -20,9 +20,11 @@ def answer(before: Prediction, version: Version, label: str, t: Translator) -> H
     """What the model says now, beside what it said of the original."""
     said = tag("p", "sentence", verdict(version.prediction, t))
     outcome = badge(t("what-if.flipped"), "firm") if version.flipped else badge(t("what-if.same"))
-    headline = row(aside(t("prediction.says")), said, outcome if version.changes else "")
+    if version.flipped and before.multilabel:
+        outcome = switches(before, version.prediction, t)
+    headline = aside(t("prediction.says")), said, outcome if version.changes else ""
     after = version.prediction.probabilities if version.changes else None
-    return tag("div", "stack answer", headline, bars(before, t, after, label), role="status")
+    return tag("div", "stack answer", row(*headline), bars(before, t, after, label), role="status")
 
 
 def in_context(text: str, changes: Sequence[Change], t: Translator, near: int = NEAR_WORDS) -> Html:
@@ -36,9 +38,10 @@ def chance(prediction: Prediction, label: str, t: Translator) -> str:
 
 
 def chances(prediction: Prediction, t: Translator) -> str:
-    """Of the labels given. With none, the likeliest tells how near the model came."""
-    shown = (prediction.given() or prediction.ranked()[:1])[:3]
-    return ", ".join(f"{label} {chance(prediction, label, t)}" for label in shown)
+    """The answer with its probabilities. With no label given, the likeliest tells how near the model came."""
+    given = prediction.given()
+    listed = some([f"{label} {chance(prediction, label, t)}" for label in given or prediction.ranked()[:1]], t)
+    return listed if given else f"{verdict(prediction, t)} ({listed})"
 
 
 def meter(prediction: Prediction, label: str, t: Translator) -> Html:
@@ -47,11 +50,21 @@ def meter(prediction: Prediction, label: str, t: Translator) -> Html:
     return tag("div", "meter", track, tag("span", "on" if prediction.says(label) else "", chance(prediction, label, t)))
 
 
-def line(text: str, version: Version, label: str, t: Translator, caption: str = "", near: int = NEAR_WORDS) -> Html:
-    """One of a list of versions: how it differs from `text`, and what the model makes of it."""
-    flips = badge(t("step.flipped"), "firm", verdict(version.prediction, t)) if version.flipped else ""
-    changed = tag("div", "", aside(caption) if caption else "", in_context(text, version.changes, t, near))
-    return tag("div", "line", changed, meter(version.prediction, label, t), tag("div", "", flips))
+def switches(before: Prediction, after: Prediction, t: Translator) -> Html:
+    """How the answer differs, if it does. It names the labels, since the one being followed may not be among them."""
+    was, now = before.given(), after.given()
+    if not before.multilabel:
+        return badge(f"→ {verdict(after, t)}", "firm", t("what-if.new_answer")) if was != now else Html()
+    moved = [t("what-if.on", label=label) for label in now if label not in was]
+    moved += [t("what-if.off", label=label) for label in was if label not in now]
+    return badge(some(moved, t), "firm", t("what-if.new_answer")) if moved else Html()
+
+
+def line(base: Version, version: Version, label: str, t: Translator, caption: str = "", near: int = NEAR_WORDS) -> Html:
+    """One of a list of versions: how it differs from `base`, and what the model makes of it."""
+    changed = tag("div", "", aside(caption) if caption else "", in_context(base.text, version.changes, t, near))
+    switched = tag("div", "", switches(base.prediction, version.prediction, t))
+    return tag("div", "line", changed, meter(version.prediction, label, t), switched)
 
 
 def share(shares: Shares, change: Change, t: Translator) -> Html:
@@ -120,11 +133,8 @@ def opinions(text: str, rows: Sequence[tuple[str, Opinion]], names: tuple[str, s
     """Both models' answers to each text, which has a caption."""
 
     def said(version: Version) -> Html:
-        prediction = version.prediction
-        flips = badge(t("step.flipped"), "firm") if version.flipped else ""
-        return tag(
-            "div", "opinion", row(tag("span", "on", verdict(prediction, t)), flips), aside(chances(prediction, t))
-        )
+        flips = badge(t("what-if.flipped"), "firm") if version.flipped else ""
+        return row(tag("span", "", chances(version.prediction, t)), flips)
 
     def edited(caption: str, changes: Sequence[Change]) -> Html:
         return tag("div", "", aside(caption), in_context(text, changes, t) if changes else "")

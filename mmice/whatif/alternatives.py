@@ -19,7 +19,7 @@ _STRAIN = 0.7  # the weight of how much worse the passage reads, against the edi
 
 
 def alternatives(explainer: Explainer, text: str, span: Span, label: str, count: int) -> list[Change]:
-    """Changes to the span's words: by turns, one written toward the label and one written away from it."""
+    """The span's words removed and then, by turns, fills written against the model's answer and in line with it."""
     predicted = explainer.predict(text)
     # A class that the model already gives is left by way of the runner-up.
     contrast = label if predicted.multilabel or not predicted.says(label) else None
@@ -40,7 +40,8 @@ def alternatives(explainer: Explainer, text: str, span: Span, label: str, count:
     away = written(run, 1)
     run.goal = _staying(run.goal)
     by_turns = filter(None, chain.from_iterable(zip_longest(away, written(run, 0))))
-    return list(dict.fromkeys(one.change for one in by_turns))[:count]
+    # Leaving the words out is always worth knowing about, however badly it reads.
+    return list(dict.fromkeys([setter.change(mask, ""), *(one.change for one in by_turns)]))[:count]
 
 
 def _staying(goal: Goal) -> Goal:

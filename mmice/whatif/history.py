@@ -84,7 +84,8 @@ class History:
         history, texts = History(original), list(map(self.text_of, self.drafts))
         if original in texts:
             for draft, text in zip(self.drafts, texts, strict=True):
-                history.write(text, "earlier" if draft.origin == "original" else draft.origin)
+                if text != original:
+                    history.write(text, "earlier" if draft.origin == "original" else draft.origin)
             history.go(0)
         return history
 

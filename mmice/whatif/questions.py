@@ -39,7 +39,7 @@ class WhatIf:
         from mmice.predictor.base import label_index  # imports torch
 
         self.explainer, self.text, self._stop = explainer, text, stop
-        self.original = Version(text, (), explainer.predict(text), False)
+        self.original = Version.unchanged(text, explainer.predict(text))
         wanted = self.original.prediction.default_contrast if label is None else label
         self.label = explainer.labels[label_index(explainer.labels, wanted)]
 

@@ -23,6 +23,10 @@ class Version:
     prediction: Prediction
     flipped: bool  # the class is another, or some label is switched on or off
 
+    @staticmethod
+    def unchanged(text: str, prediction: Prediction) -> "Version":
+        return Version(text, (), prediction, False)
+
 
 @dataclass(frozen=True)
 class Shares:
