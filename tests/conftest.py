@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from mmice import Explainer
 
+pytest.register_assert_rewrite("browsing", "touring")
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
 
