@@ -194,10 +194,11 @@ def _card(models: "Explainer", choice: ModelChoice) -> str:
     preset = models.preset
     if choice.function or (preset and preset.card):
         return preset.card if preset else ""
-    path = (
-        fetch(preset.locate(preset.predictor) if preset else model_in(str(choice.predictor), "predictor")) / CARD_FILE
-    )
-    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+    name = preset.locate(preset.predictor) if preset else str(choice.predictor)
+    try:
+        return (fetch(model_in(name, "predictor")) / CARD_FILE).read_text(encoding="utf-8", errors="replace")
+    except (InputError, OSError):  # it has none, or its folder has gone since it was loaded
+        return ""
 
 
 def saved_preset(name: str) -> Path:

@@ -37,7 +37,7 @@ def _certainty(prediction: Prediction, label: str) -> float:
     # A class with no threshold wins by leading the others that have none, while the rest stay below theirs.
     gated = [other for other in prediction.labels if prediction.threshold(other)]
     free = sum(prediction.probability(other) for other in prediction.labels if other not in gated)
-    return min(prediction.probability(label) / (free or 1), *(1 - past(other) for other in gated))
+    return min([prediction.probability(label) / (free or 1), *(1 - past(other) for other in gated)])
 
 
 def others_moved(explanation: Explanation, edit: Edit, t: Translator) -> Html:

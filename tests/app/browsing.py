@@ -89,7 +89,7 @@ def see(page: Page, wanted: Locator) -> None:
     """Wait for something, but fail at once if the app shows an error instead."""
     error = page.locator(".mm-error")
     expect(wanted.or_(error).first).to_be_visible()
-    assert error.all_inner_texts() == []
+    assert not (shown := error.all_inner_texts()), shown
 
 
 def go_to(page: Page, name: str, shows: str) -> None:

@@ -1,7 +1,9 @@
 """Results written out by hand, so that views can be tested with no model."""
 
+import shutil
 from collections.abc import Sequence
 from html.parser import HTMLParser
+from pathlib import Path
 
 from mmice.explanation import Edit, Explanation, ModelInfo, Models, Prediction
 from mmice.settings import Options, ThesisSettings
@@ -40,6 +42,13 @@ def explanation(
         calls=10,
         seconds=1.0,
     )
+
+
+def stand_in_for_fluency(folder: Path, tiny_model: Path) -> None:
+    """A folder goes before a hub name, so whatever runs in this one loads the tiny model, in a fraction of the time."""
+    from mmice.metrics.fluency import ENGLISH_MODEL  # imports torch
+
+    shutil.copytree(tiny_model, folder / ENGLISH_MODEL)
 
 
 class Parsed(HTMLParser):

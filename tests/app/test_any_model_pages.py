@@ -5,9 +5,10 @@ import shutil
 import time
 from pathlib import Path
 
+import pytest
 import tiny
 import transformers
-from made_up import Parsed
+from made_up import Parsed, stand_in_for_fluency
 from streamlit.testing.v1 import AppTest
 
 from mmice.choice import ModelChoice
@@ -91,7 +92,12 @@ def test_a_model_of_pairs_asks_for_the_other_text(tmp_path: Path) -> None:
     assert "compare two texts" not in shown(app)
 
 
-def test_of_ten_models_used_in_turn_only_two_stay_in_memory(tmp_path: Path, sentiment: Path, masked: Path) -> None:
+def test_of_ten_models_used_in_turn_only_two_stay_in_memory(
+    tmp_path: Path, sentiment: Path, masked: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    stand_in_for_fluency(tmp_path, masked)
+    monkeypatch.chdir(tmp_path)
+
     def in_memory() -> int:
         gc.collect()
         return sum(issubclass(type(one), transformers.PreTrainedModel) for one in gc.get_objects())
@@ -99,7 +105,7 @@ def test_of_ten_models_used_in_turn_only_two_stay_in_memory(tmp_path: Path, sent
     app, counts = opened(sentiment, search), []
     for number in range(10):
         copy = shutil.copytree(sentiment, tmp_path / str(number))
-        app.session_state.workspace.change(models=ModelChoice(None, str(copy), str(masked)))
+        app.session_state.workspace.change(models=ModelChoice(None, str(copy), str(masked), "en"))
         assert "the model says POSITIVE" in shown(app)
         counts += [in_memory()] if number in (1, 9) else []
     assert counts[0] >= counts[1] > 0

@@ -1,6 +1,5 @@
 """Steering, a user's own model and many tabs at once: in Chromium, on a plain function and tiny models."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cache
@@ -9,8 +8,10 @@ from pathlib import Path
 import pytest
 import tiny
 from browsing import Server, add, chromium, download, explain, go_to, lock, see, serving, upload, visiting
+from made_up import stand_in_for_fluency
 from playwright.sync_api import Browser, Locator, Page, expect
 
+from mmice import Explainer
 from mmice.choice import ModelChoice
 from mmice.explanation import Explanation
 from mmice.presets import Preset, load_preset
@@ -34,16 +35,25 @@ def folder(tmp_path_factory: pytest.TempPathFactory, sentiment: Path, findings: 
     for name, predictor in (("sentiment", sentiment), ("findings", findings)):
         (folder / "presets" / name).mkdir(parents=True)
         Preset(folder / "presets" / name, str(predictor), str(masked), "en").save()
+    stand_in_for_fluency(folder, masked)
     tiny.classifier(folder / "handed over" / "final", num_labels=3)
     return folder
 
 
 @pytest.fixture(scope="module")
 def server(folder: Path, masked: Path) -> Iterator[Server]:
-    from huggingface_hub import constants
-
-    models = ("--function", "model.py:predict", "--labels", "blame", "praise", "--editor", str(masked))
-    with serving(folder, *models, HOME=str(folder), HF_HUB_CACHE=constants.HF_HUB_CACHE) as started:
+    models = (
+        "--function",
+        "model.py:predict",
+        "--labels",
+        "blame",
+        "praise",
+        "--editor",
+        str(masked),
+        "--language",
+        "en",
+    )
+    with serving(folder, *models, HOME=str(folder)) as started:
         yield started
 
 
@@ -161,8 +171,9 @@ def test_a_handed_folder_becomes_a_preset_with_no_path_typed(page: Page, folder:
     saved = load_preset("chest", folder)
     assert (saved.labels, saved.multilabel, saved.thresholds) == (("nodule", "cyst", "effusion"), True, {"cyst": 0.125})
 
-    shutil.rmtree(folder / "handed over")
-    choose(page, "final")
+    page.get_by_text("Or type its name").click()
+    page.get_by_label("Predictor: Hugging Face name or folder").fill("not a model")
+    button(page, "Load").click()
     expect(page.locator(".mm-error")).to_contain_text("There is no folder")
     button(page, "Go back to the previous model").click()
     button(page, "Train one on my file").click()
@@ -170,15 +181,16 @@ def test_a_handed_folder_becomes_a_preset_with_no_path_typed(page: Page, folder:
 
 
 def test_eight_tabs_in_two_browsers_each_get_their_own_answer(
-    browser: Browser, server: Server, folder: Path, masked: Path
+    browser: Browser, server: Server, folder: Path, masked: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
+    monkeypatch.chdir(folder)
     function = "model.py:predict"
     texts = [f"The {thing} is {word} today." for thing, word in zip(tiny.THINGS, tiny.BAD * 2, strict=False)]
     models = [function, function, *["sentiment", "findings"] * 3]
 
     @cache
-    def alone(name: str) -> object:
-        own = ModelChoice(None, None, str(masked), labels=("blame", "praise"), function=str(folder / function))
+    def alone(name: str) -> Explainer:
+        own = ModelChoice(None, None, str(masked), "en", ("blame", "praise"), function=function)
         return (own if name == function else ModelChoice(str(folder / "presets" / name))).load()
 
     def ask(at: int) -> None:
