@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import permutations
+from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -75,12 +75,16 @@ def _attributions_disagree(lesson: Lesson) -> bool:
 
 
 def _metrics_disagree(lesson: Lesson) -> bool:
-    """Each metric steered a search, and scores its own choice strictly better than both other choices."""
+    """Each metric steered a search, and two of them each score their own choice strictly better than the other's."""
     picks = {metric: edit.scores for metric in METRICS if (edit := lesson.explanation.best(metric))}
     if not set(lesson.explanation.steered_by) == set(picks) == set(METRICS):
         return False
-    pairs = ((getattr(picks[own], own), getattr(picks[other], own)) for own, other in permutations(METRICS, 2))
-    return all(theirs is not None and ours < theirs for ours, theirs in pairs)
+
+    def prefers_own(own: str, other: str) -> bool:
+        theirs = getattr(picks[other], own)
+        return theirs is not None and getattr(picks[own], own) < theirs
+
+    return any(prefers_own(one, other) and prefers_own(other, one) for one, other in combinations(METRICS, 2))
 
 
 def _try_rounds(explainer: "Explainer", text: str) -> Lesson:
@@ -109,7 +113,7 @@ class Kind:
 KINDS = {
     "rounds": Kind("the thesis search needs several rounds", _try_rounds, _takes_rounds),
     "attributions": Kind("normal and inverse attribution disagree", _try_attributions, _attributions_disagree),
-    "metrics": Kind("each metric picks another edit", _try_metrics, _metrics_disagree),
+    "metrics": Kind("the metrics pick different edits", _try_metrics, _metrics_disagree),
 }
 
 

@@ -53,7 +53,8 @@ def header(page: str) -> None:
     t = translator()
     with st.container(gap=None):
         st.title(t(f"{page}.title"), anchor=False)
-        st.markdown(t(f"{page}.lead"))
+        if not presenting():  # a projector has few lines to spare, and the teacher says this part
+            st.markdown(t(f"{page}.lead"))
 
 
 def switch(label: str, options: Any, group: str, **widget: Any) -> Any:

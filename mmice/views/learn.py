@@ -6,6 +6,7 @@ from mmice.explanation import Explanation, Level
 from mmice.i18n import Translator
 from mmice.lessons import Lesson, top_words
 from mmice.views import steps
+from mmice.views.compare import agreement
 from mmice.views.diff import diff
 from mmice.views.edits import CONTEXT_WORDS, contrast_probability, edit_card, no_edit
 from mmice.views.markup import Html, aside, badge, note, passage, row, stack, table, tag
@@ -36,7 +37,9 @@ def contest(explanation: Explanation, held: Contest, t: Translator) -> Html:
 
     def outcome(entry: Entry) -> Html:
         mark = badge(t("step.flipped"), "firm") if entry.reaches else badge(t("firmness.miss"))
-        return stack(
+        return tag(
+            "div",
+            "",
             row(chance(entry.version.prediction, explanation.contrast, t), mark),
             "" if entry.allowed else badge(t("guess.forbidden"), "narrow"),
         )
@@ -131,8 +134,10 @@ def finding(lesson: Lesson, t: Translator) -> Html:
         one.method: t.listing([t("lesson.word", word=word) for word in top_words(one)])
         for one in lesson.evidence.attributions
     }
+    if lesson.kind == "metrics":
+        return note(f"{agreement(explanation, t)} {t('lesson.metrics')}")
     if lesson.kind != "rounds" or not explanation.options.thesis:
-        return note(t(f"lesson.{lesson.kind}", **tops))
+        return note(t("lesson.attributions", **tops))
     rate = t.percent(explanation.options.thesis.max_rate)
     claim = note(t("lesson.rounds", rounds=len(explanation.trace), rate=rate))
     return stack(claim, slide("ask", explanation, t), _progress(explanation, t))

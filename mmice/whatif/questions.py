@@ -1,6 +1,7 @@
 """The questions that can be put about one text."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from threading import Event
 from typing import TYPE_CHECKING
@@ -105,6 +106,7 @@ class WhatIf:
         self.explainer.check_own(explanation)
         options = explanation.options
         goal = Goal.of(explanation.prediction, explanation.contrast, options.threshold, options.hold_others)
+        limits = replace(options.constraints, unlike=())  # a guess may repeat an edit that was seen
         versions = self.score_all([*guesses, *explanation.edits[:1]])
         original, *scores = self.explainer.scores(self.text, [self.text, *(one.text for one in versions)])
         entries = [
@@ -112,7 +114,7 @@ class WhatIf:
                 version,
                 measured,
                 float(goal.margin(self.explainer.predictor.logits([version.text])[0])) > 0,
-                options.constraints.allows(self.text, version.changes),
+                limits.allows(self.text, version.changes),
             )
             for version, measured in zip(versions, scores, strict=True)
         ]
