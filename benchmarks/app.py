@@ -17,6 +17,12 @@ def _until(page: Page, selector: str, holding: str = "") -> None:
     page.wait_for_function(found, arg=[selector, holding], polling="raf")
 
 
+def _rest(page: Page) -> None:
+    """As a user would, let the page finish, so that what is left of one action is not charged to the next."""
+    page.wait_for_timeout(1000)
+    _until(page, "[data-test-script-state=notRunning]")
+
+
 def tour(folder: Path, texts: dict[str, Sequence[str]]) -> dict[str, list[float]]:
     seconds: dict[str, list[float]] = defaultdict(list)
 
@@ -45,13 +51,31 @@ def tour(folder: Path, texts: dict[str, Sequence[str]]) -> dict[str, list[float]
                         page.keyboard.press("Control+Enter")
                         _until(page, ".mm-best")
                     _until(page, "button", "Download as JSON")
+                _rest(page)
                 with timing(f"change of page, {size}"):
                     go("Search")
                     _until(page, ".mm-table")
-                time.sleep(1)
+                _rest(page)
                 with timing(f"a step, {size}"):
                     page.keyboard.press("ArrowRight")
                     _until(page, "section", "Step 2 of")
-                go("Explain")
-                _until(page, ".mm-best")
+                with timing(f"Attribution's heatmaps, {size}"):
+                    go("Attribution")
+                    _until(page, ".mm-heat")
+                _until(page, ".mm-mask")
+                _rest(page)
+                page.get_by_role("slider").focus()
+                with timing(f"a slider, {size}"):
+                    page.keyboard.press("Home")
+                    page.wait_for_function("() => !document.querySelector('.mm-mask')", polling="raf")
+                page.keyboard.press("End")  # the slider is remembered, and the next text needs masks to remove
+                _rest(page)
+                with timing(f"Compare, {size}"):
+                    go("Compare")
+                    _until(page, ".mm-panel")
+                _rest(page)
+                with timing(f"back to Explain, {size}"):
+                    go("Explain")
+                    _until(page, ".mm-best")
+                _rest(page)
     return seconds
