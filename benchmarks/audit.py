@@ -108,6 +108,13 @@ def scale(args: argparse.Namespace, folder: Path) -> Iterator[str]:
         yield line(section, *times)
 
 
+def _joined(examples: Examples, size: int) -> Examples:
+    """Passages joined into full reports, each with the labels of all its parts."""
+    parts = [slice(at, at + size) for at in range(0, len(examples.texts), size)]
+    texts = tuple("\n".join(examples.texts[part]) for part in parts)
+    return replace(examples, texts=texts, targets=tuple(sum(examples.targets[part], ()) for part in parts))
+
+
 def _with_word(examples: Examples, word: str, label: int, planted: bool, seed: int) -> Examples:
     """The word at a random place in each text with the label or, for the control, in as many texts of any label."""
     draw, has = random.Random(seed), [label in target for target in examples.targets]
@@ -123,10 +130,8 @@ def shortcut(args: argparse.Namespace, folder: Path) -> Iterator[str]:
     from mmice.training.predictor import train_predictor
     from mmice.training.settings import PredictorTraining
 
-    training = read_examples([read_table(args.file)])
-    dev = read_examples([read_table(args.dev)], labels=training.labels)
-    long = [at for at, text in enumerate(dev.texts) if len(text.split()) >= args.min_words]
-    dev = replace(dev, texts=tuple(dev.texts[at] for at in long), targets=tuple(dev.targets[at] for at in long))
+    training = _joined(read_examples([read_table(args.file)]), args.join)
+    dev = _joined(read_examples([read_table(args.dev)], labels=training.labels), args.join)
     label, away = training.labels.index(args.label), Aim(0, True)
     yield header(
         "Training data", "Model's errors", "Top of the artifact table", f"“{args.word}”: place", "Removed from",
@@ -201,7 +206,7 @@ def main() -> None:
             one.add_argument("--label", required=True, help="the label that the word gives away")
             one.add_argument("--word", required=True)
             one.add_argument("--minutes", type=float, default=3, help="for each training (default: 3)")
-            one.add_argument("--min-words", type=int, default=0, help="audit only texts of this length or more")
+            one.add_argument("--join", type=int, default=1, metavar="N", help="make one long text of every N")
     args = parser.parse_args()
     with TemporaryDirectory() as folder:
         for row in args.study(args, args.keep or Path(folder)):

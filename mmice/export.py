@@ -1,4 +1,4 @@
-"""An explanation or an audit as a file to share: HTML, CSV, Excel or JSON Lines."""
+"""An explanation as a file to share: HTML, CSV, Excel or JSON Lines."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -6,10 +6,8 @@ from dataclasses import replace
 from mmice.errors import InputError
 from mmice.explanation import Edit, Explanation
 from mmice.i18n import DEFAULT_LANGUAGE, Translator
-from mmice.presets import load_preset, preset_folders
 from mmice.sheets import Cell, as_csv, as_excel
 from mmice.views.document import explanation_document
-from mmice.views.models import localised
 
 MIME_TYPES = {
     ".html": "text/html",
@@ -17,7 +15,7 @@ MIME_TYPES = {
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     ".jsonl": "application/jsonl",
 }
-_EDIT_COLUMNS = (
+EDIT_COLUMNS = (
     "contrast", "direction", "outcome", "edit", "changes", "edit_prediction", "probability", "edit_probability",
 )  # fmt: skip
 
@@ -33,20 +31,18 @@ def explanation_file(explanation: Explanation, suffix: str, language: str = DEFA
     if suffix == ".jsonl":
         return explanation.to_json().encode() + b"\n"
     if suffix == ".html":
-        t, preset = Translator(language), explanation.models.preset
-        notice = localised(load_preset(preset).notice, t) if preset and preset in preset_folders() else ""
-        return explanation_document(explanation, t, notice).encode()
+        return explanation_document(explanation, Translator(language)).encode()
     start = (explanation.text, "|".join(explanation.prediction.given()))
     edits: Sequence[Edit | None] = explanation.edits or [None]
-    rows = [(*start, *_edit_cells(explanation, edit)) for edit in edits]
-    return _sheet([("text", "prediction", *_EDIT_COLUMNS), *rows], suffix)
+    rows = [(*start, *edit_cells(explanation, edit)) for edit in edits]
+    return sheet([("text", "prediction", *EDIT_COLUMNS), *rows], suffix)
 
 
-def _sheet(rows: Iterable[Sequence[Cell]], suffix: str) -> bytes:
+def sheet(rows: Iterable[Sequence[Cell]], suffix: str) -> bytes:
     return as_csv(rows) if suffix == ".csv" else as_excel(rows)
 
 
-def _edit_cells(explanation: Explanation, edit: Edit | None) -> tuple[Cell, ...]:
+def edit_cells(explanation: Explanation, edit: Edit | None) -> tuple[Cell, ...]:
     before, contrast = explanation.prediction, explanation.contrast
     goal = (contrast, "on" if explanation.switch_on else "off")
     if edit is None:

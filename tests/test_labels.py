@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from mmice.errors import InputError
-from mmice.labels import Examples, read_examples
+from mmice.labels import Examples, read_examples, read_gold
 from mmice.tables import read_table
 
 
@@ -99,3 +99,24 @@ def test_joined_names_and_yes_no_columns_agree(seed):
 def test_sample_files(name, labels, multilabel):
     examples = read_examples([read_table(Path(__file__).parents[1] / "sample_data" / f"{name}.csv")])
     assert (examples.labels, examples.multilabel) == (labels, multilabel)
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "multilabel", "mapping", "gold"),
+    [
+        ("text,label\nx,B\ny,\nz,a.", ["label"], False, {}, ["01", "??", "10"]),
+        ("text,label\nx,1.0\ny,0\nz,2", ["label"], False, {"1": "b", "0": "A", "2": None}, ["01", "10", "??"]),
+        ("text,a\nx,sí\ny,no", ["a"], False, {}, ["10", "01"]),
+        ("text,b\nx,1\ny,0\nz,", ["b"], True, {}, ["?1", "?0", "??"]),
+        ("text,p,b\nx,1,0\ny,0,NA", ["p", "b"], True, {"p": "a"}, ["10", "0?"]),
+        ("text,label\nx,a|b\ny,b\nz,", ["label"], True, {}, ["11", "01", "00"]),
+        ("text,label\nx,bad\ny,fine\nz,", ["label"], True, {"bad": "a", "fine": None}, ["1?", "0?", "??"]),
+    ],
+)
+def test_gold_labels_say_only_what_the_file_says(content, columns, multilabel, mapping, gold):
+    assert read_gold(read_table(content.encode(), "gold.csv"), columns, ("a", "b"), multilabel, mapping) == gold
+
+
+def test_gold_numbers_are_never_taken_for_the_models_order():
+    with pytest.raises(InputError, match="--map"):
+        read_gold(read_table(b"text,label\nx,1\ny,0", "gold.csv"), ["label"], ("a", "b"), False, {})

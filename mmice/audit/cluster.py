@@ -78,7 +78,7 @@ class Cluster:
                     sent[self.client.submit(_carry_out, job, pure=False)] = key
                 if not sent:
                     return
-                with suppress(TimeoutError):  # so that Stop is heard
+                with self.client.as_current(), suppress(TimeoutError):  # so that Stop is heard
                     distributed.wait(list(sent), timeout=0.5, return_when="FIRST_COMPLETED")
                 for future in [future for future in sent if future.done()]:
                     try:
@@ -109,7 +109,7 @@ def on_dask(
         if not scheduler:
             threads = str(max(1, (os.cpu_count() or 1) // (workers or 1)))
             shares = {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads}
-            # Only jobs that are running count toward a worker's death, and none of them is ever written to disk.
+            # A worker holds only the job that it runs, so its death is blamed on no other.
             settings = {"distributed.nanny.environ": shares, "distributed.scheduler.worker-saturation": 1.0}
             stack.enter_context(dask.config.set(settings))
             address = stack.enter_context(
@@ -119,7 +119,7 @@ def on_dask(
                     host="127.0.0.1",
                     dashboard_address=None,
                     scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-                    memory_limit=None,
+                    memory_limit=None,  # so that nothing is ever spilled to disk
                     silence_logs=logging.CRITICAL,
                 )
             )

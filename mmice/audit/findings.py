@@ -16,9 +16,11 @@ from mmice.audit.store import Store
 
 MIN_COUNT = 2
 MAX_CHANCE = 0.05  # of so many removals or insertions, if edits fell on words blindly
+MAX_RULE_CHARACTERS = 200
 _CANDIDATES = 300  # the commonest moves of each kind
 
 Kind = Literal["removed", "inserted", "change"]
+KINDS: tuple[Kind, ...] = ("removed", "change", "inserted")
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,11 @@ class Pattern:
     rate: Rate
     by_chance: float | None = None  # the count that the word's frequency predicts
     expected: bool = False  # the user has marked it as proper evidence
+
+    @property
+    def is_rule(self) -> bool:
+        """An inserted word does not say where it goes, and a rewritten passage fits no other text."""
+        return self.kind != "inserted" and max(len(self.old), len(self.new)) <= MAX_RULE_CHARACTERS
 
     @property
     def surprise(self) -> float:

@@ -16,15 +16,13 @@ from mmice.tables import Table, fold
 _ELSEWHERE = "Repeat the command that started it, or start another audit with a new --out."
 
 
-def id_column(table: Table) -> str | None:
-    return next((column for column in table.columns if fold(column) == "id"), None)
-
-
 def resolve(table: Table, columns: Columns) -> Columns:
     """The columns as the file spells them, with the text and ID columns found where they are not named."""
     text = table.text_column(columns.text)
     gold = tuple(dict.fromkeys(table.column(name, "--gold-column") for name in columns.gold))
-    name = table.column(columns.id, "--id-column") if columns.id else None
+    name = table.column(columns.id, "--id-column") if columns.id else ""
+    if columns.id is None:
+        name = next((column for column in table.columns if fold(column) == "id" and column != text), "")
     if text in (name, *gold):
         raise table.choose("cannot have its texts in the ID or gold column", "--text-column")
     if columns.mapping and not gold:

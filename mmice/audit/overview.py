@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mmice.audit.phrases import pattern
+from mmice.audit.phrases import pattern, phrase
 from mmice.audit.rates import Rate
 from mmice.audit.store import Store
 from mmice.errors import InputError
@@ -67,6 +67,17 @@ def failures(store: Store) -> list[tuple[str, int, int]]:
         "SELECT error, count(*), min(line) FROM (SELECT row, error FROM scores WHERE error NOT NULL UNION"
         " SELECT row, error FROM searches WHERE error NOT NULL) JOIN rows USING (row)"
         " GROUP BY 1 ORDER BY 2 DESC LIMIT 20"
+    )
+
+
+def find_rows(store: Store, words: str, mistakes: bool, limit: int) -> list[tuple[int, str, str, str, str]]:
+    """The line, ID, text, answer and gold labels of the first scored rows that hold the words, or have that ID."""
+    return store.all(
+        f"SELECT line, name, (SELECT text FROM texts WHERE row = rows.row), said, gold FROM {_SCORED}"
+        " WHERE said NOT NULL AND NOT (?1 AND said GLOB gold)"  # a gold ? matches either answer
+        " AND (?2 = '' OR name = ?3 OR (SELECT instr(words, ?2) FROM words WHERE row = rows.row))"
+        " ORDER BY row LIMIT ?4",
+        [mistakes, phrase(words), words.strip(), limit],
     )
 
 

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Literal
 
 from mmice.choice import ModelChoice
+from mmice.constraints import Constraints
 from mmice.errors import InputError
 from mmice.explanation import Models, Prediction
+from mmice.presets import preset_folders
 from mmice.settings import DEFAULT_SEARCH, METRICS, SEARCHES, check_choice
 from mmice.text import Span
 
@@ -20,7 +22,7 @@ class Columns:
     """Which of the file's columns are which. `mapping` pairs gold names with the model's labels."""
 
     text: str | None = None
-    id: str | None = None
+    id: str | None = None  # None takes the column called "id", if there is one; "" takes none
     gold: tuple[str, ...] = ()
     mapping: tuple[tuple[str, str | None], ...] = ()
 
@@ -45,6 +47,7 @@ class Settings:
             raise InputError(f"The seed must be a whole number, 0 or more, not {self.seed}.")
         if self.max_calls is not None and self.max_calls < 1:
             raise InputError(f"max_calls must be above 0, not {self.max_calls}.")
+        Constraints.of("", self.lock, self.lock_patterns, (), self.ban, ())  # or a bad pattern would fail every row
 
 
 @dataclass(frozen=True)
@@ -120,7 +123,8 @@ def storable(choice: ModelChoice) -> ModelChoice | None:
 
     if choice.function:
         return None
-    return replace(choice, preset=whole(choice.preset), predictor=whole(choice.predictor), editor=whole(choice.editor))
+    preset = choice.preset if choice.preset in preset_folders() else whole(choice.preset)
+    return replace(choice, preset=preset, predictor=whole(choice.predictor), editor=whole(choice.editor))
 
 
 @dataclass(frozen=True, order=True)

@@ -27,6 +27,12 @@ class Case:
     result: str
 
 
+def judged_labels(store: Store) -> list[str]:
+    """The labels that the reviews speak of."""
+    verdicts = store.all("SELECT original FROM reviews UNION SELECT edit FROM reviews")
+    return sorted({store.subject.labels[aim.label] for (verdict,) in verdicts if (aim := review.claim(verdict))})
+
+
 def replay(store: Store, explainer: "Explainer", mapping: Mapping[str, str] | None = None) -> list[Case]:
     """A case for each text with a definite verdict. `mapping` gives the other model's name for a label."""
     labels = store.subject.labels
@@ -41,7 +47,7 @@ def replay(store: Store, explainer: "Explainer", mapping: Mapping[str, str] | No
                 judged.append((text, bool(right), (search, item.line, side, labels[aim.label], aim.switch_on)))
     if not judged:
         raise InputError(f"{store.path.name} has no reviewed texts to replay. Review some on the app's Audit page.")
-    if unknown := sorted({case[3] for *_, case in judged if fold(renamed.get(case[3], case[3])) not in theirs}):
+    if unknown := [label for label in judged_labels(store) if fold(renamed.get(label, label)) not in theirs]:
         raise InputError(
             f"The other model has no label for {listing(unknown)}. Its labels are: {listing(explainer.labels)}. "
             "Match them with --map OLD=NEW."

@@ -142,6 +142,17 @@ def record(store: Store, search: int, review: Review) -> Item:
     return reviewed
 
 
+def marked(store: Store) -> tuple[int, ...]:
+    """The searches that the user chose as examples for the report."""
+    return store.note("examples", tuple[int, ...]) or ()
+
+
+def mark(store: Store, search: int, chosen: bool) -> None:
+    with store.saving():
+        others = tuple(one for one in marked(store) if one != search)
+        store.set_note("examples", tuple[int, ...], (*others, search) if chosen else others)
+
+
 def outcomes(store: Store) -> dict[str, int]:
     """How many finished reviews came to each outcome."""
     counts = dict(store.all("SELECT outcome, count(*) FROM reviews GROUP BY 1"))

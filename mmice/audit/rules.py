@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 BATCH = 32
 MAX_EXAMPLES = 10
 MAX_SUGGESTED = 6
-MAX_CHARACTERS = 200
 
 OnProgress = Callable[[Progress], None]
 
@@ -40,8 +39,8 @@ class Rule:
     everywhere: bool = False  # not only the test rows; fair for a rule that owes nothing to this audit's findings
 
     def __post_init__(self) -> None:
-        if max(len(self.old), len(self.new)) > MAX_CHARACTERS:
-            raise InputError(f"A rule's words can have up to {MAX_CHARACTERS} characters. Shorten them.")
+        if max(len(self.old), len(self.new)) > findings.MAX_RULE_CHARACTERS:
+            raise InputError(f"A rule's words can have up to {findings.MAX_RULE_CHARACTERS} characters. Shorten them.")
         if self.old.strip() == self.new.strip():
             raise InputError("That rule changes nothing. Give the words to find, the words to put in, or both.")
         check_text(self.old + self.new)
@@ -173,6 +172,11 @@ def try_rule(store: Store, crew: Crew, rule: Rule, on_progress: OnProgress | Non
     return tested
 
 
+def original(store: Store, example: Example) -> tuple[str, str]:
+    """Its text, and the answer before the changes."""
+    return store.all("SELECT text, said FROM texts JOIN scores USING (row) WHERE row = ?", [example.row])[0]
+
+
 def save_trial(store: Store, kind: str, asked: str, result: str) -> None:
     with store.saving():
         store.all("DELETE FROM trials WHERE kind = ? AND asked = ?", [kind, asked])
@@ -190,9 +194,9 @@ def suggested(store: Store) -> list[Rule]:
     ranked = [
         (rank, -pattern.rate.count, pattern.kind != "removed", at, Rule.of(pattern))
         for at, effort in enumerate(findings.efforts(store))
-        for kind in ("removed", "change")
-        for rank, pattern in enumerate(findings.patterns(store, kind, effort.aim)[:MAX_SUGGESTED])  # type: ignore[arg-type]
-        if len(pattern.old + pattern.new) <= MAX_CHARACTERS
+        for kind in findings.KINDS[:2]
+        for rank, pattern in enumerate(findings.patterns(store, kind, effort.aim)[:MAX_SUGGESTED])
+        if pattern.is_rule
     ]
     rules = list(dict.fromkeys(rule for *_, rule in sorted(ranked, key=lambda one: one[:4])))[:MAX_SUGGESTED]
     rows = store.one("SELECT count(*) FROM rows")

@@ -45,7 +45,7 @@ def audit(
     if limit is not None and limit < 1:
         raise InputError(f"--limit is a number of rows, 1 or more, not {limit}.")
     table = file if isinstance(file, Table) else read_table(file)
-    columns = intake.resolve(table, columns or Columns(id=intake.id_column(table)))
+    columns = intake.resolve(table, columns or Columns())
     with claimed(Path(out)), opened(out, create=True) as store:
         if not store.is_new:
             store.verify()

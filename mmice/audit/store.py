@@ -52,7 +52,8 @@ _TABLES = {
 _FAULTS = (
     "SELECT 1 FROM rows WHERE length(gold) != :labels OR gold GLOB '*[^01?]*' OR row NOT IN (SELECT row FROM texts)",
     "SELECT 1 FROM scores WHERE length(said) != :labels OR said GLOB '*[^01]*'"
-    " OR contrast NOT BETWEEN 0 AND :labels - 1 OR (said IS NULL) = (error IS NULL) OR row NOT IN (SELECT row FROM rows)",
+    " OR contrast NOT BETWEEN 0 AND :labels - 1 OR (said IS NULL) = (error IS NULL)"
+    " OR row NOT IN (SELECT row FROM rows)",
     "SELECT 1 FROM searches WHERE label NOT BETWEEN 0 AND :labels - 1 OR row NOT IN (SELECT row FROM scores)"
     " OR state NOT IN ('waiting', 'flipped', 'unflipped', 'failed') OR size NOT BETWEEN 0 AND 1e6"
     " OR abs(fluency) > 100 OR (state LIKE '%flipped') != (search IN (SELECT search FROM explanations))",

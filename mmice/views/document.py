@@ -2,8 +2,11 @@
 
 from mmice.explanation import Explanation, ModelInfo, Models
 from mmice.i18n import Translator
+from mmice.presets import load_preset, preset_folders
 from mmice.views.edits import answer, effort
 from mmice.views.markup import Html, aside, facts, note, passage, stylesheet, tag
+from mmice.views.models import localised
+from mmice.views.steering import conditions
 
 _PAGE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1b2330; background: #fff; max-width: 62rem; margin: 2rem auto;
@@ -35,13 +38,22 @@ def models_used(models: Models, t: Translator) -> Html:
     return facts([(t(f"models.{role}"), named(getattr(models, role))) for role in ("predictor", "editor", "fluency")])
 
 
-def explanation_document(explanation: Explanation, t: Translator, notice: str = "") -> str:
+def preset_notice(models: Models, t: Translator) -> str:
+    """By name only, since the name comes from a saved file."""
+    return (
+        localised(load_preset(models.preset).notice, t) if models.preset and models.preset in preset_folders() else ""
+    )
+
+
+def explanation_document(explanation: Explanation, t: Translator) -> str:
+    notice = preset_notice(explanation.models, t)
     return document(
         t("explain.title"),
         t,
         note(notice, "warning") if notice else "",
         tag("h2", "", t("report.original")),
         passage(explanation.text),
+        conditions(explanation, t),
         tag("h2", "", t("report.answer")),
         answer(explanation, t),
         tag("h2", "", t("report.models")),
