@@ -36,7 +36,7 @@ def reading(name: str) -> Iterator[None]:
         cause = str(error).strip().partition("\n")[0][:200]
         raise InputError(
             f"The model {name} is damaged, or of a kind that cannot be used here ({cause}). "
-            "Copy or download it again, or choose another."
+            "Copy it again (for a hub model, run `mmice fetch --again`), or choose another."
         ) from error
 
 
@@ -62,6 +62,8 @@ class Checkpoint:
                 base_name = str((base / base_name).resolve()) if (base / base_name).is_dir() else base_name
                 base, adapter = hub.fetch(base_name, on_download), base
             config = transformers.AutoConfig.from_pretrained(base, trust_remote_code=False)
+        if getattr(config, "quantization_config", None):  # quantisers fetch kernels too
+            raise InputError(f"The model {_shown(name)} is quantised. Choose its full-precision weights.")
         shown = _shown(name) + (f" ({_shown(base_name)} + LoRA)" if adapter else "")
         return Checkpoint(shown, name, base_name, base, adapter, config, notes)
 
@@ -99,6 +101,9 @@ class Checkpoint:
                 trust_remote_code=False,
                 output_loading_info=True,
                 ignore_mismatched_sizes=True,
+                # A config could otherwise name a kernel on the hub, which transformers would fetch and import.
+                attn_implementation=None,
+                experts_implementation=None,
                 **config,
             )
             missing = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}

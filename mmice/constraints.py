@@ -105,9 +105,10 @@ def touch(first: Change, second: Change) -> bool:
 
 
 def alike(first: Change, second: Change) -> bool:
-    """Whether two changes write the same word, in one form or another."""
+    """Whether two changes write the same word, in one form or another, alone or with others."""
     shorter, longer = sorted(("".join(map(_plain, one.new)).strip() for one in (first, second)), key=len)
-    return shorter == longer or (len(shorter) > 3 and longer.startswith(shorter[:-1]))
+    within = bool(shorter) and f" {shorter} " in f" {longer} "
+    return shorter == longer or within or (len(shorter) > 3 and longer.startswith(shorter[:-1]))
 
 
 def repeats(changes: Sequence[Change], earlier: Sequence[Change]) -> bool:

@@ -203,6 +203,7 @@ class Explanation:
             raise InputError(f"A saved explanation is at most {MAX_EXPLANATION_BYTES >> 20} MB. Choose another file.")
         try:
             parsed = json.loads(saved)
+            json.dumps(parsed, allow_nan=False, ensure_ascii=False).encode()  # no NaN, and no half of a character
             version = parsed["format_version"]
             result = None if version > FORMAT_VERSION else _adapter().validate_python(parsed)
         except (ValueError, KeyError, TypeError, RecursionError):
@@ -219,8 +220,13 @@ class Explanation:
         edits = [*self.edits, *self.pool, *filter(None, [self.nearest_miss])]
         candidates = [one for round_ in self.trace for level in round_.levels for one in level.candidates]
         scored: list[Prediction | Edit | Candidate] = [self.prediction, *edits, *candidates]
+        sources = [level.source for round_ in self.trace for level in round_.levels]
+        changes = [*sources, *(edit.changes for edit in edits), *(one.changes for one in candidates)]
+        spans = [self.prediction.read, *(change.span for some in changes for change in some)]
         return (
             self.contrast in labels
+            and (self.outcome != "found" or bool(self.edits))
+            and all(0 <= span.start <= span.end <= len(self.text) for span in spans)
             and len(self.prediction.thresholds) in (0, len(labels))
             and all(one is None or 0 < one < 1 for one in self.prediction.thresholds)
             and all(len(one.probabilities) == len(labels) for one in scored)

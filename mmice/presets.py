@@ -107,6 +107,16 @@ def model_in(name: str | Path, role: str) -> str:
     return preset.locate(getattr(preset, role))
 
 
+def _checked(preset: Preset) -> Preset:
+    """Whoever made the preset must not be able to point at this computer's other folders."""
+    for model in (preset.predictor, preset.editor or "editor"):
+        if not 0 < len(model.strip()) < 200 or Path(model).anchor or model[0] == "~" or ".." in Path(model).parts:
+            raise ValueError
+    if not all(0 < threshold < 1 for threshold in preset.thresholds.values()):
+        raise ValueError
+    return preset
+
+
 def load_preset(name: str | Path, home: Path | None = None) -> Preset:
     """A preset by name or folder."""
     known = preset_folders(home)
@@ -119,7 +129,8 @@ def load_preset(name: str | Path, home: Path | None = None) -> Preset:
         with path.open("rb") as file:
             described = json.loads(file.read(MAX_DESCRIPTION_BYTES))
         if described["format_version"] <= FORMAT_VERSION:
-            return TypeAdapter(Preset).validate_python({**described, "folder": folder})
+            json.dumps(described, ensure_ascii=False).encode()  # no half of a character
+            return _checked(TypeAdapter(Preset).validate_python({**described, "folder": folder}))
     except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(f"The preset {folder.name} has a damaged {DESCRIPTION_FILE}. Copy it again.") from error
     raise InputError(f"The preset {folder.name} was made by a newer version. Update mmice to open it.")

@@ -73,7 +73,7 @@ def served(auto_class, folder):
 
 @pytest.mark.parametrize(("family", "first"), [("bert", False), ("bert", True), ("bart", False)])
 def test_a_pair_scores_as_in_plain_transformers_and_only_its_text_is_attributed(tmp_path, family, first):
-    folder = tiny.classifier(tmp_path, family, initializer_range=0.2, init_std=0.2)
+    folder = tiny.classifier(tmp_path, family, initializer_range=0.2, init_std=0.2, id2label={0: "a", 1: "b"})
     model, encode = served(transformers.AutoModelForSequenceClassification, folder)
     paired = Explainer.load(predictor=folder).given(Fixed("The music was great.", first=first))
     texts = [TEXT, "A </s> film.", "good " * 100]

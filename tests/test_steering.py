@@ -82,8 +82,10 @@ def test_flips_cross_the_deployed_threshold_and_held_labels_do_not(multilabel, t
 def test_labels_that_moved_are_named_and_can_be_held(multilabel):
     text = "The film is dull."
     others = [word for word in tiny.THINGS + tiny.BAD if word != "film"]
-    free = multilabel.explain(text, "praise", only=["dull"], ban=others, search="thesis")
-    assert free.moved(free.edits[0]) == ["blame"]
+    free = multilabel.explain(text, "praise", only=["dull"], ban=others, search="thesis", n_edits=5)
+    for edit in free.edits:
+        assert free.moved(edit) == ["blame"] * (not multilabel.predict(edit.text).says("blame"))
+    assert any(map(free.moved, free.edits))
     held = multilabel.explain(text, "blame", hold_others=True)
     assert held.edits
     assert held.moved(held.edits[0]) == []

@@ -33,7 +33,13 @@ def test_it_knows_which_words_go_together(tmp_path):
     assert usage.kinship("quiste", "tumor") > 0.99
     assert usage.kinship("quiste", "dolor") == 0
     assert {word for word, _ in usage.fillers("un", "quiste", "en")} == {"quiste", "tumor"}
-    assert "con derrame pleural" in dict(usage.additions("riñón", "derrame", "."))
+
+
+def test_a_finding_is_added_as_one_more_item_of_a_list():
+    texts = [f"{at} masa{joint} un quiste." for at in range(6) for joint in (",", " y")]
+    texts += [f"{at} borde de un quiste." for at in range(60)]
+    usage = Usage.of(texts, Teachable(texts, "es"), Cysts())
+    assert [phrase for phrase, _ in usage.additions("masa", "quiste", ".")] == ["y un quiste"]
 
 
 def test_it_keeps_no_name_number_or_pair_from_a_single_text(tmp_path):

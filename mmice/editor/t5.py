@@ -1,5 +1,6 @@
 """T5-style editors (T5, mT5, Flan-T5), which write each gap's words after its sentinel."""
 
+import math
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
@@ -12,6 +13,7 @@ from mmice import compute
 from mmice.editor.base import MAX_GAP_TOKENS, WINDOW_WORDS, Appeal, Cloze, Editor, Fill, best, draw, not_an_editor
 
 _SAMPLED_ROWS = {"cpu": 128, "cuda": 2048}
+_ROWS_A_CLOZE = (4.5, 1.2, 0.5)  # that the beam keeps after its first token, its second, and later ones
 
 
 class _Decoding:
@@ -154,7 +156,7 @@ class T5Editor(Editor):
             wanted = [
                 one[0].log_p + bonus for one, bonus in zip(longer, appeal([one[0] for one in longer]), strict=True)
             ]
-            width = (6 if not step else 2 if step == 1 else 1) * len(clozes) * reach
+            width = math.ceil(_ROWS_A_CLOZE[min(step, 2)] * len(clozes) * reach)
             chosen = [longer[at] for at in sorted(range(len(longer)), key=lambda at: -wanted[at])[:width]]
             decoding.keep([at for *_, at in chosen])
             decoding.write([vocabulary.ids[columns[-1]] for _, columns, _ in chosen])

@@ -52,11 +52,9 @@ class Usage:
         for first, second in sorted(filter(all, pairs), key=lambda pair: -pairs[pair]):
             self._after[first].append(second)
             self._before[second].append(first)
-        # Prepositions and conjunctions, as told from articles: very common, and often before another very common word.
+        # The field's "and": of its commonest words, the one that stands most where a comma does.
         small = [word for word, _ in self._counts.most_common(_SMALL_WORDS) if word.isalpha()]
-        self._links = {
-            word for word in small if sum(pairs.get((word, other), 0) for other in small) > self._counts[word] / 10
-        }
+        self._and = max(small, key=lambda word: self.kinship(",", word), default=None)
 
     @staticmethod
     def of(texts: Iterable[str], teachable: Callable[[str], bool], predictor: Predictor) -> "Usage":
@@ -115,6 +113,8 @@ class Usage:
 
     def _company(self, word: str) -> dict[tuple[str, str], float]:
         """A vector of length 1 over the pairs that a word stands in, with the word itself left blank."""
+        if word not in self._counts:  # and users' own words are not kept
+            return {}
         if word not in self._companies:
             pairs = [(first, _OTHER) for first in self._before.get(word, ())[:_NEIGHBOURS]]
             pairs += [(_OTHER, second) for second in self._after.get(word, ())[:_NEIGHBOURS]]
@@ -149,15 +149,19 @@ class Usage:
 
     def additions(self, before: str, word: str, after: str) -> list[tuple[str, float]]:
         """The field's ways to add a word to a clause ("y un quiste"), each with its log-probability for each word."""
-        firsts = [(first, word) for first in self._before.get(word, ())[:_LEAD_INS]]
-        lead_ins = firsts + [(first, *rest) for rest in firsts for first in self._before.get(rest[0], ())[:_LEAD_INS]]
+        if not self._and:
+            return []
+        near = [
+            first for first in self._before.get(word, ())[:_LEAD_INS] if first.isalpha() and self.has(self._and, first)
+        ]
+        articles = sorted(near, key=lambda first: -self._pairs[first, word] * self._affinity(first, word))[:1]
+        lead_ins = [(self._and, first, word) for first in articles] + [(self._and, word)] * self.has(self._and, word)
         bound = [last for last in self._after.get(word, ())[:1] if self._affinity(word, last) > _BOUND]
+        bound = [last for last in bound if last.isalpha()]
         scores = {}
         for phrase in ((*lead_in, *bound) for lead_in in lead_ins):
-            if phrase[0] in self._links and set(phrase).isdisjoint(MARKS):
-                log_p = sum(self._follows(*pair) for pair in pairwise((fold(before), *phrase)))
-                # The word itself is given, so its rarity does not count against the phrase.
-                scores[" ".join(phrase)] = (
-                    log_p - self._follows(_OTHER, word) + self._affinity(phrase[-1], after)
-                ) / len(phrase)
-        return sorted(scores.items(), key=lambda pair: -pair[1])[:_LEAD_INS]
+            log_p = sum(self._follows(*pair) for pair in pairwise((fold(before), *phrase)))
+            # The word itself is given, so its rarity does not count against the phrase.
+            log_p += self._affinity(phrase[-1], after) - self._follows(_OTHER, word)
+            scores[" ".join(phrase)] = log_p / len(phrase)
+        return list(scores.items())

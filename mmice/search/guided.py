@@ -1,7 +1,7 @@
 """The guided search: cheap looks at passages choose the changes, and the whole text is scored only to check them."""
 
 import math
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from mmice.constraints import alike, repeats, touch
@@ -112,7 +112,9 @@ class _Guided:
         while plans:
             number, count = number + 1, len(plans[0])
             by_text = {apply(source, [one.change for one in plan]): plan for plan in plans}
-            texts = run.check(by_text)
+            texts = (
+                self._check_in_turn(by_text) if count == 1 and (singles or not proposer.short) else run.check(by_text)
+            )
             flips = sorted(run.flipped(texts), key=lambda text: sum(one.cost for one in by_text[text]))
             self._beam = self._promising([*self._beam, *(text for text in texts if text not in flips)])
             bounds = Bounds(low / total, high / total, count / total)
@@ -132,6 +134,18 @@ class _Guided:
             count = (low + high) // 2 if best else min(high, max(low + 1, low * 2))
             plans = _plans(_apart(ranked), count, 3 if proposer.short else 1) if low < count < high + (not best) else []
         return [one.change for one in best]
+
+    def _check_in_turn(self, by_text: Mapping[str, Sequence[Proposal]]) -> list[str]:
+        """Lone changes, each by itself, so that a flip needs no second check. Where one edit is enough, a change
+        that costs more than one that flips is passed over."""
+        run, cheapest = self._run, math.inf
+        texts: list[str] = []
+        for text, (one,) in by_text.items():
+            if one.cost < cheapest or run.options.n_edits > 1:
+                checked = run.check([text])
+                texts += checked
+                cheapest = one.cost if run.flipped(checked) else cheapest
+        return texts
 
     def _promising(self, texts: Sequence[str]) -> list[str]:
         """The beam: near to the goal, less what it took to get there."""
