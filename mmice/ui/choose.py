@@ -22,14 +22,13 @@ def name_of(choice: ModelChoice) -> str:
 
 
 def offered() -> dict[str, ModelChoice]:
-    """By title, what can be chosen with no typing: the presets, what the app was started with, and the user's own."""
+    """By title, what can be chosen with no typing: the presets, what the app was started with, and those used since."""
     t, space = translator(), workspace()
-    by_source = {source(choice): choice for choice in space.preset_choices().values()}
-    for choice in (startup.models(), space.own_models, space.models):
-        if choice:
-            by_source[source(choice)] = choice
+    listed = (*space.preset_choices().values(), startup.models())
+    latest = {source(choice): choice for choice in (*listed, *space.used.values(), space.models)}
+    order = dict.fromkeys([*map(source, listed), *sorted(latest)])
     titled: dict[str, ModelChoice] = {}
-    for choice in by_source.values():
+    for choice in map(latest.__getitem__, order):
         preset, name = preset_at(choice.preset), name_of(choice)
         title = f"{localised(preset.title, t)} ({name})" if preset and preset.title else name
         titled[f"{title} · {len(titled) + 1}" if title in titled else title] = choice
@@ -39,7 +38,7 @@ def offered() -> dict[str, ModelChoice]:
 def preset_picker(name: str) -> None:
     t, space, choices = translator(), workspace(), offered()
     current = next(title for title, choice in choices.items() if choice == space.models)
-    widget = showing(f"{name}-{hash(tuple(choices))}", current, lambda title: _switch(choices[title]))
+    widget = showing(f"{name}-{hash(tuple(choices))}", current, lambda title: space.change(models=choices[title]))
     st.selectbox(t("models.preset"), list(choices), **widget)
 
 
@@ -79,18 +78,11 @@ def _use_folder(entry: Entry) -> None:
         use(ModelChoice(None, str(entry.path)))
 
 
-def _switch(choice: ModelChoice) -> None:
-    space = workspace()
-    if source(space.models) not in map(source, space.preset_choices().values()):
-        space.own_models = space.models
-    space.change(models=choice)
-
-
 def use(choice: ModelChoice) -> None:
     """Switch to these models, read afresh, since their files may have changed since they were last loaded."""
     SHELF.forget(choice)
     workspace().results.drop(lambda _: True)
-    _switch(choice)
+    workspace().change(models=choice)
 
 
 def use_preset(name: str) -> None:

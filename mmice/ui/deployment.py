@@ -24,15 +24,16 @@ def labels_form(
     keys = {label: f"label-{identity}-{at}" for at, label in enumerate(labels) if label in shown}
 
     def apply() -> None:
-        names = {label: state.get(f"{key}-name", label).strip() for label, key in keys.items()}
+        typed = {label: state.get(f"{key}-name", label) for label, key in keys.items()}
+        names = [label if typed.get(label, label) == label else typed[label].strip() for label in labels]
         changed = {label: state[key] for label, key in keys.items() if state[key] != _percent(thresholds[label])}
         if not all(one is None or 0 < one < 100 for one in changed.values()):
             state.labels_error = t("deployed.range")
-        elif len({names.get(label, label) for label in labels} - {""}) < len(labels):
+        elif len(set(names) - {""}) < len(labels):
             state.labels_error = t("deployed.same_names")
         else:
             shares = {label: one and round(one / 100, 10) for label, one in changed.items()}
-            workspace().relabel(labels, names if notes is not None else {}, shares)
+            workspace().relabel({**thresholds, **shares}, names)
 
     with st.form("labels", border=False):
         for label, key in keys.items():

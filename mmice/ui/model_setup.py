@@ -74,8 +74,9 @@ def saving() -> None:
     widgets.aside(t("save.help"))
     if message := state.pop("save_error", None):
         widgets.note(message, "warning")
-    name, models = state.get("saving", (None, None))
+    name, models = state.pop("saving", (None, None))
     if models == space.models:
+        state.saving = name, models  # the page runs again until the copy is made
         folder = work.saved_preset(name)
         del state.saving
         choose.use_preset(name)

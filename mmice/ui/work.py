@@ -53,8 +53,9 @@ def _explainer(choice: ModelChoice) -> "Explainer":
             _ask_kind()
         else:
             progress.setback(job, partial(SHELF.forget, choice))
-            if space.last_loaded and space.last_loaded.bare != choice.bare == space.models.bare:
-                st.button(t("work.back"), on_click=partial(space.change, models=space.last_loaded))
+            previous = next(reversed(space.used.values()), None)
+            if previous and previous.bare != choice.bare == space.models.bare:
+                st.button(t("work.back"), on_click=partial(space.change, models=previous))
         st.stop()
     return job.value
 
@@ -104,7 +105,7 @@ def result(
     if job.error or job.value is None:
         st.stop()
     if choice.bare == space.models.bare:
-        space.last_loaded = space.models
+        space.worked()
     return job.value
 
 

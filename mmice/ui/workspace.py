@@ -65,8 +65,7 @@ class Workspace:
     language: str
     home: Path | None = None  # on a shared server, the visitor's own data folder
     models: ModelChoice = field(default_factory=startup.models)  # with their thresholds and fixed part
-    own_models: ModelChoice | None = None  # the last that were not in the list of presets, to go back to
-    last_loaded: ModelChoice | None = None  # to go back to when others fail to load
+    used: dict[str, ModelChoice] = field(default_factory=dict)  # by source, as they last worked; the latest last
     text: str = ""
     contrast: str | None = None  # None is the library's default
     firmness: float = ANY_FLIP
@@ -132,14 +131,19 @@ class Workspace:
         """Keep the models, and change what is said of them: thresholds, fixed part, names or kind."""
         self.change(models=replace(self.models, **fields))
 
-    def relabel(self, labels: Sequence[str], names: Mapping[str, str], thresholds: Mapping[str, float | None]) -> None:
-        """Give some of the labels other names or thresholds. A threshold stays with its label, whatever its name."""
-        merged = dict(self.models.thresholds) | dict(thresholds)
-        renamed = tuple(names.get(label, label) for label in labels)
+    def relabel(self, thresholds: Mapping[str, float | None], names: Sequence[str] = ()) -> None:
+        """Set every label's threshold, in the model's order, and give the labels any new names."""
+        preset, renamed = preset_at(self.models.preset), bool(names) and list(names) != list(thresholds)
+        pairs = zip(names or thresholds, thresholds.values(), strict=True)
         self.adjust(
-            labels=self.models.labels if renamed == tuple(labels) else renamed,
-            thresholds=tuple((new, merged[old]) for old, new in zip(labels, renamed, strict=True) if old in merged),
+            labels=tuple(names) if renamed else self.models.labels,
+            thresholds=tuple((label, one) for label, one in pairs if one or (preset and preset.thresholds)),
         )
+
+    def worked(self) -> None:
+        """Note that the models in use have answered, so that the user can come back to them as they are."""
+        self.used.pop(source(self.models), None)
+        self.used[source(self.models)] = self.models
 
     def fix(self, fixed: Fixed | None) -> None:
         """Set the fixed part. Options are labels, so other options have no use for the old thresholds."""
@@ -166,7 +170,8 @@ class Workspace:
         fixed = saved.models.fixed
         same = loaded and loaded.predictor.info.fingerprint == saved.models.predictor.fingerprint
         if loaded and same and labels == ((fixed and fixed.options) or loaded.labels):
-            self.adjust(fixed=fixed, thresholds=tuple((label, saved.prediction.threshold(label)) for label in labels))
+            self.fix(fixed)
+            self.relabel({label: saved.prediction.threshold(label) for label in labels})
         self.contrast, self.steering, self.saved = saved.contrast, Steering.of(saved), saved
 
     def contrast_for(self, prediction: Prediction) -> str:

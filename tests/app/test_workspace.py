@@ -94,9 +94,9 @@ def test_clicked_words_follow_a_small_change_of_the_text_and_phrases_any() -> No
 def test_thresholds_keep_the_question_and_follow_their_labels() -> None:
     space = Workspace("en")
     space.change(text=space.samples[1].text, contrast="A")
-    space.relabel("AB", {}, {"A": 0.9})
+    space.relabel({"A": 0.9, "B": None})
     assert (space.text, space.contrast) == (space.samples[1].text, "A")
-    space.relabel("AB", {"A": "B", "B": "A"}, {})
+    space.relabel({"A": 0.9, "B": None}, "BA")
     assert (space.models.labels, space.models.thresholds) == (("B", "A"), (("B", 0.9),))
     space.fix(Fixed("Which?", ("one", "other")))
     assert space.models.thresholds == ()
