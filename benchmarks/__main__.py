@@ -8,7 +8,7 @@ from mmice.cli.common import add_model_arguments, model_choice
 from mmice.settings import DEFAULT_SEARCH, SEARCHES
 from mmice.tables import read_table
 
-SPEED_STUDIES = {"scaling": speed.scaling, "features": speed.features, "interfaces": speed.interfaces}
+SPEED_STUDIES = {study.__name__: study for study in (speed.scaling, speed.endurance, speed.features, speed.interfaces)}
 
 
 def parse() -> argparse.Namespace:
@@ -20,7 +20,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--only", choices=("on", "off"), help="multilabel: texts with some label on, or with none")
     parser.add_argument("--search", choices=SEARCHES, default=DEFAULT_SEARCH, help="for masking, metrics and editors")
     parser.add_argument("--against", nargs="+", default=[], metavar="EDITOR", help="editors: others to compare")
-    add_model_arguments(parser)
+    add_model_arguments(parser, deployed=False)
     args = parser.parse_args()
     for study in set(args.studies) - edits.STUDIES.keys() - SPEED_STUDIES.keys():
         parser.error(f"there is no study {study}")

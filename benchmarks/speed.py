@@ -12,6 +12,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+import psutil
 import torch
 import transformers
 
@@ -37,10 +38,24 @@ def _explain_alone(models: dict[str, Any], texts: Sequence[str]) -> tuple[list[f
     explainer = Explainer.load(**models)
     explainer.explain(texts[0][:100])  # warms up
     seconds = [_seconds(partial(explainer.explain, text)) for text in texts]
-    unit = 1e9 if sys.platform == "darwin" else 1e6
+    return seconds, _peak_memory()
+
+
+def _peak_memory() -> float:
+    """In GB."""
     status = Path("/proc/self/status")  # on Linux, getrusage also counts the parent's peak
-    peak = status.read_text().split("VmHWM:")[1].split()[0] if status.exists() else None
-    return seconds, float(peak or resource.getrusage(resource.RUSAGE_SELF).ru_maxrss) / unit
+    if status.exists():
+        return int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e9
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e9
+
+
+def endurance(explainer: Explainer, _: dict[str, Any], rows: Sequence[str]) -> Iterator[str]:
+    """Memory over the file's first thousand texts."""
+    yield header("Texts explained", "Memory, GB", "Peak, GB")
+    for count, text in enumerate(rows[:1000], 1):
+        explainer.explain(text)
+        if count in (10, 100) or not count % 250:
+            yield line(f"{count:,}", f"{psutil.Process().memory_info().rss / 1e9:.2f}", f"{_peak_memory():.2f}")
 
 
 def scaling(_: Explainer, models: dict[str, Any], rows: Sequence[str]) -> Iterator[str]:
@@ -48,7 +63,7 @@ def scaling(_: Explainer, models: dict[str, Any], rows: Sequence[str]) -> Iterat
     for length in (20, 200, 2000):
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             seconds, memory = process.submit(_explain_alone, models, _texts(rows, length)).result()
-        yield line(f"{length:,}", mean_and_interval(seconds, "{:.2f}".format), f"{memory:.1f}")
+        yield line(f"{length:,}", mean_and_interval(seconds, "{:.2f}".format), f"{memory:.2f}")
 
 
 def features(explainer: Explainer, _: dict[str, Any], rows: Sequence[str]) -> Iterator[str]:

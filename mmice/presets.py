@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field, fields
+from functools import cache
 from importlib.resources import files
 from os import environ
 from pathlib import Path
@@ -130,7 +131,12 @@ def load_preset(name: str | Path, home: Path | None = None) -> Preset:
             described = json.loads(file.read(MAX_DESCRIPTION_BYTES))
         if described["format_version"] <= FORMAT_VERSION:
             json.dumps(described, ensure_ascii=False).encode()  # no half of a character
-            return _checked(TypeAdapter(Preset).validate_python({**described, "folder": folder}))
+            return _checked(_adapter().validate_python({**described, "folder": folder}))
     except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(f"The preset {folder.name} has a damaged {DESCRIPTION_FILE}. Copy it again.") from error
     raise InputError(f"The preset {folder.name} was made by a newer version. Update mmice to open it.")
+
+
+@cache
+def _adapter() -> TypeAdapter[Preset]:
+    return TypeAdapter(Preset)
