@@ -80,7 +80,9 @@ class Task:
     def begin(self) -> Event:
         """For the process itself to call first: it gives way to searches, and hears of `stop` through the event."""
         withhold_error_messages()
-        psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+        # Not the lowest priority, at which it would stand still while any other program was busy.
+        process = psutil.Process()
+        process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None) or min(process.nice() + 10, 19))
         stop = Event()
 
         def listen() -> None:

@@ -9,13 +9,14 @@ from mmice.choice import ModelChoice
 from mmice.errors import InputError
 from mmice.labels import Examples, read_examples
 from mmice.presets import resources
-from mmice.tables import SUFFIXES, Table, read_table
+from mmice.tables import Table, read_table
 from mmice.training import settings
 from mmice.training.background import Background, Order
 from mmice.training.settings import EditorTraining, PredictorTraining
 from mmice.ui import choose, visitor, widgets
 from mmice.ui.progress import error_message
 from mmice.ui.session import remembered, translator, workspace
+from mmice.ui.upload import upload_table
 from mmice.views.training import label_counts
 
 GOALS = ("both", "predictor", "editor")
@@ -34,12 +35,12 @@ def _ask(background: Background) -> None:
     goal = widgets.switch(t("train.goal"), GOALS, "train_goals", **remembered("train-goal", GOALS[0]))
     widgets.aside(t(f"train_goal_help.{goal}", model=choose.name_of(models)))
     with st.container(border=True):
-        table = _upload("table", t("train.file"))
+        table = upload_table("train-table", t("train.file"))
         st.button(t("train.sample"), type="tertiary", on_click=_open_sample)
         if not table:
             return
         widgets.aside(t("train.rows", name=table.name, count=len(table.frame)))
-        st.dataframe(table.preview(), hide_index=True)
+        st.dataframe(table.preview().map(widgets.masked), hide_index=True)
         texts = _columns(table, labelled=goal != "editor" or _look("label-source", "predicted") == "gold")
     if texts is None:
         return
@@ -60,24 +61,6 @@ def _ask(background: Background) -> None:
 
 def _look(name: str, default: str) -> Any:
     return st.session_state.get("looks", {}).get(f"train-{name}", default)
-
-
-def _upload(name: str, label: str) -> Table | None:
-    """The table outlasts the uploader, which forgets its file when the user leaves the page."""
-    state, key = st.session_state, f"train-{name}"
-
-    def read() -> None:
-        upload = state[f"{key}-upload"]
-        try:
-            state[key] = upload and read_table(upload.getvalue(), upload.name)
-        except InputError as error:
-            state[key] = error_message(error, translator())
-
-    st.file_uploader(label, [suffix[1:] for suffix in SUFFIXES], key=f"{key}-upload", on_change=read)
-    if isinstance(state.get(key), str):
-        widgets.note(state[key], "error")
-        return None
-    return state.get(key)
 
 
 def _open_sample() -> None:
@@ -136,7 +119,7 @@ def _editor_settings(minutes: float) -> tuple[EditorTraining, str | None, tuple[
     base = st.text_input(
         t("train.editor"), placeholder=t("models.own_editor_example"), **remembered("train-editor", "")
     )
-    field_texts = _upload("field", t("train.adapt_on"))
+    field_texts = upload_table("train-field", t("train.adapt_on"))
     return (
         EditorTraining(minutes, *(None if value == "auto" else value for value in chosen)),  # type: ignore[arg-type]
         visitor.typed_model(base) or None,

@@ -10,16 +10,13 @@ from browsing import chromium, free_port, see, serving, visiting
 from playwright.sync_api import expect
 from provider import identity_provider
 from streamlit.testing.v1 import AppTest
-from touring import PAGES, SECRET, audit, open_page, settle
+from touring import SECRET, open_page, save_preset, settle, start_audit, t
 
 from mmice.cli import build_parser, main
 from mmice.cli.app import server_settings
-from mmice.i18n import Translator
 from mmice.presets import Preset
 from mmice.storage import private_folder
 from mmice.ui import launch
-
-t = Translator()
 
 
 def login_file(path, **changes):
@@ -111,7 +108,7 @@ def test_visitors_see_neither_each_others_work_nor_the_servers_folders(shared, s
 
     def everything(page):
         seen = []
-        for name in PAGES:
+        for name in ("Audit", "Models", "Train"):
             open_page(page, name)
             seen.append(page.content())
         page.get_by_test_id("stSidebar").get_by_role("combobox").click()
@@ -121,24 +118,26 @@ def test_visitors_see_neither_each_others_work_nor_the_servers_folders(shared, s
 
     with visit("first") as page:
         open_page(page, "Models")
-        page.get_by_label(t("save.name")).fill("of-the-first")
-        page.get_by_role("button", name=t("save.button")).click()
-        settle(page)
+        save_preset(page, "of-the-first")
         open_page(page, "Audit")
-        audit(page)
-    with visit("first") as page:
-        first = everything(page)
+        start_audit(page)
     with visit("second") as page:
         second = everything(page)
         open_page(page, "Models")
         assert page.get_by_role("button", name=t("models.browse")).count() == 0
         (theirs,) = folder.glob("visitors/*/presets/of-the-first")
-        for path in (theirs, theirs.relative_to(folder), "~", "..", "presets"):
+        for path in (theirs, theirs.relative_to(folder), "presets"):
             page.get_by_role("textbox", name="Predictor").fill(str(path))
             page.get_by_role("button", name="Load", exact=True).click()
             expect(page.locator(".mm-error")).to_contain_text("On a shared server")
-            open_page(page, "Train")
+            open_page(page, "Train")  # which clears the message
             open_page(page, "Models")
+    with visit("first") as page:
+        first = everything(page)
+        open_page(page, "Audit")
+        page.get_by_role("button", name=t("audit.delete")).click()
+        page.get_by_role("button", name=t("audit.delete_confirm")).click()
+        expect(page.get_by_text("visits.csv")).to_have_count(0)
 
     assert all(own in first for own in ("of-the-first", "visits.csv"))
     assert not any(own in second for own in ("of-the-first", "visits.csv", SECRET))

@@ -1,6 +1,7 @@
-"""What docs/privacy.md promises of the app on one's own computer, on the real `reviews` preset."""
+"""What docs/privacy.md promises of the app on one's own computer."""
 
 import http.client
+import re
 import stat
 import sys
 from pathlib import Path
@@ -9,15 +10,13 @@ import psutil
 import pytest
 from browsing import chromium, explain, see, serving, visiting
 from playwright.sync_api import expect
-from touring import PAGES, SECRET, audit, open_page, settle, table
+from touring import PAGES, SECRET, open_page, save_preset, settle, start_audit, t, upload_rows
 from watching import Watch
 
 from mmice import hub
 from mmice.cli import main
-from mmice.i18n import Translator
 
-t = Translator()
-TEXT = f"Mr {SECRET} found the plot dull."
+TEXT = f"The plot is dull, says {SECRET}."
 
 
 @pytest.fixture(scope="module")
@@ -40,41 +39,55 @@ def watch(folder):
 
 
 @pytest.fixture(scope="module")
-def server(folder, watch):
-    assert main(["fetch", "reviews"]) == 0
+def server(folder, watch, sentiment, masked):
+    models = ("--predictor", str(sentiment), "--editor", str(masked))
+    assert main(["fetch", *models]) == 0
     program = (sys.executable, str(Path(__file__).with_name("faulty.py")))
     places = {"MMICE_HOME": str(folder / "home"), "TMPDIR": str(folder / "temporary")}
-    with serving(folder, program=program, **places, **watch.environment) as started:
+    with serving(folder, *models, program=program, **places, **watch.environment) as started:
         yield started
 
 
 def download_all(page):
-    for button in page.get_by_test_id("stMain").get_by_test_id("stDownloadButton").get_by_role("button").all():
+    for button in page.get_by_test_id("stDownloadButton").get_by_role("button").all():
         if button.is_visible():
             with page.expect_download() as started:
                 button.click()
             assert SECRET not in started.value.url + started.value.suggested_filename
 
 
-def try_each_part(page):
-    for at in range(page.get_by_test_id("stMain").get_by_role("radiogroup").last.get_by_role("radio").count()):
-        page.get_by_test_id("stMain").get_by_role("radiogroup").last.get_by_role("radio").nth(at).click()
+def try_each_part(page, group):
+    parts = page.get_by_role("radiogroup", name=group).get_by_role("radio").all()
+    assert parts
+    for part in parts:
+        part.click()
         settle(page)
+        download_all(page)
 
 
-def save_a_preset(page):
-    page.get_by_label(t("save.name")).fill("mine")
-    page.get_by_role("button", name=t("save.button")).click()
-    see(page, page.get_by_text("mine").first)
+def audit(page):
+    start_audit(page)
+    page.get_by_role("button", name=re.compile(r"^Explain(:| once)")).click()
+    see(page, page.get_by_text("Searches: 4."))
+    try_each_part(page, t("audit.section"))
 
 
-def upload_a_large_file(page):
-    # Over the size at which the web server would move it to a temporary file.
-    page.get_by_test_id("stMain").locator("input[type=file]").first.set_input_files(table(60_000))
-    see(page, page.get_by_text("has 60000 rows"))
+def export(page):
+    page.get_by_role("button", name=t("files.export")).click()
+    see(page, page.get_by_text(t("files.holds_text")))
+    download_all(page)
+    page.keyboard.press("Escape")
+    expect(page.get_by_text(t("files.holds_text"))).to_be_hidden()
 
 
-VISITS = {"What-if": try_each_part, "Audit": audit, "Models": save_a_preset, "Train": upload_a_large_file}
+VISITS = {
+    "Explain": export,
+    "What-if": lambda page: try_each_part(page, t("what-if.tools")),
+    "Audit": audit,
+    "Learn": lambda page: try_each_part(page, t("learn.part")),
+    "Models": save_preset,
+    "Train": lambda page: upload_rows(page, 60_000),  # past the size at which uploads would go to a temporary file
+}
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +127,7 @@ def test_nothing_is_written_outside_the_data_folder(tour, folder, watch):
         probe = path.parent == folder / "temporary" and len(path.name) == 8
         return probe or "__pycache__" in path.parts or path.is_relative_to(hub.cache()) or path == Path("/dev/null")
 
-    written = {Path(name.removeprefix("file:")) for name in watch.noted("wrote") - {":memory:"}}
+    written = {Path(name.removeprefix("file://")) for name in watch.noted("wrote") - {":memory:"}}
     inside = {path for path in written if path.is_relative_to(folder / "home")}
     assert inside
     assert [path for path in written - inside if not is_harmless(path)] == []

@@ -3,8 +3,10 @@
 from browsing import see
 from playwright.sync_api import Page, expect
 
+from mmice.i18n import Translator
 from mmice.presets import resources
 
+t = Translator()
 PAGES = [script.stem.partition("_")[2] for script in sorted((resources() / "pages").glob("[0-9]*_*.py"))]
 SECRET = "Zorbavich"
 
@@ -27,13 +29,20 @@ def open_page(page: Page, name: str) -> None:
     settle(page)
 
 
-def table(rows: int) -> dict:
-    """A file to upload."""
-    content = "text,label\n" + "".join(
-        f"{SECRET} {at} was {('dull', 'great')[at % 2]}.,{at % 2}\n" for at in range(rows)
-    )
-    return {"name": "visits.csv", "mimeType": "text/csv", "buffer": content.encode()}
+def upload_rows(page: Page, count: int) -> None:
+    rows = (f"{SECRET} {at}: the film is {('dull.,NEGATIVE', 'great.,POSITIVE')[at % 2]}\n" for at in range(count))
+    file = {"name": "visits.csv", "mimeType": "text/csv", "buffer": f"text,label\n{''.join(rows)}".encode()}
+    page.get_by_test_id("stMain").locator("input[type=file]").first.set_input_files(file)
+    see(page, page.get_by_text(t("train.rows", name="visits.csv", count=count)))
 
 
-def audit(page: Page) -> None:
-    """On the Audit page, audit a small file to its end."""
+def start_audit(page: Page) -> None:
+    upload_rows(page, 4)
+    page.get_by_role("button", name=t("audit.start")).click()
+    see(page, page.get_by_role("button", name=t("audit.all_audits")))
+
+
+def save_preset(page: Page, name: str = "mine") -> None:
+    page.get_by_label(t("save.name")).fill(name)
+    page.get_by_role("button", name=t("save.button")).click()
+    see(page, page.get_by_text(t("save.done", name=name)))
