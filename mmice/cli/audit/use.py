@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
-from mmice.cli.audit import ProgressLine, add_crew_arguments, hired, pairs
+from mmice.cli.audit.run import ProgressLine, add_crew_arguments, hired, pairs
 from mmice.cli.common import add_model_arguments, chosen_models, read_explanation, show_download
 from mmice.errors import InputError
 from mmice.i18n import DEFAULT_LANGUAGE, LANGUAGES, Translator
@@ -80,7 +80,7 @@ def test_rules(args: argparse.Namespace) -> int:
     from mmice.audit.plan import Aim
     from mmice.audit.store import opened
     from mmice.choice import ModelChoice
-    from mmice.cli.audit_terminal import print_audit, print_rules, print_swap
+    from mmice.cli.audit.terminal import print_audit, print_rules, print_swap
     from mmice.presets import data_folder
 
     with opened(args.store) as store:
@@ -119,7 +119,7 @@ def add_replay_arguments(parser: argparse.ArgumentParser) -> None:
 def replay(args: argparse.Namespace) -> int:
     from mmice.audit import replay
     from mmice.audit.store import opened
-    from mmice.cli.audit_terminal import print_line, print_table
+    from mmice.cli.audit.terminal import print_line, print_table
 
     if not (args.preset or args.predictor or args.function):
         raise InputError("Name the model to replay on, with --preset, --predictor or --function.")

@@ -95,7 +95,7 @@ def run(args: argparse.Namespace) -> int:
     from mmice.audit.plan import Columns, Selection, Settings
     from mmice.audit.runner import audit
     from mmice.audit.store import opened
-    from mmice.cli.audit_terminal import print_audit
+    from mmice.cli.audit.terminal import print_audit
 
     choice = chosen_models(args)
     mapping = tuple((name, label or None) for name, label in pairs(args.map))
