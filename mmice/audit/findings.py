@@ -118,7 +118,7 @@ def patterns(store: Store, kind: Kind, aim: Aim) -> list[Pattern]:
     if kind == "inserted":
         insertions = store.one(f"SELECT count(*) FROM moves {where}", [kind, *key])
         all_uses = store.one("SELECT total(uses) FROM vocabulary WHERE label = ? AND switch_on = ?", key)
-    marked, found = list(map(pattern, expected_words(store))), []
+    marked, found = expected_words(store), []
     for old, new, count in counts:
         total, by_chance = edits, None
         if kind != "change":
@@ -130,15 +130,15 @@ def patterns(store: Store, kind: Kind, aim: Aim) -> list[Pattern]:
                 by_chance = insertions * (uses + 1) / (all_uses + 1)  # a word that no text has still has a chance
             if pdtrc(count - 1, by_chance) >= MAX_CHANCE:
                 continue
-        found.append(Pattern(kind, aim, old, new, Rate(count, total), by_chance, _is_expected(old, new, marked)))
+        found.append(Pattern(kind, aim, old, new, Rate(count, total), by_chance, is_expected(old, new, marked)))
     return sorted(found, key=lambda one: (one.expected, -one.surprise))
 
 
-def _is_expected(old: str, new: str, marked: Sequence[str]) -> bool:
+def is_expected(old: str, new: str, marked: Sequence[str]) -> bool:
     """By the words that go or, where none does, by those that come."""
     before, after = Counter(filter(is_word, old.split())), Counter(filter(is_word, new.split()))
     moved = " ".join(before - after or after - before)
-    return any(term in f" {moved} " for term in marked)
+    return any(pattern(term) in f" {moved} " for term in marked)
 
 
 def examples(store: Store, one: Pattern, limit: int) -> list[int]:

@@ -70,6 +70,11 @@ class Tested:
         """Its interval lies wholly above the control's."""
         return self.flips.interval[0] > self.control.interval[1]
 
+    @property
+    def could_hold(self) -> bool:
+        """Whether there are enough texts for even a perfect result to count."""
+        return Tested(self.rule, Rate(self.flips.total, self.flips.total), Rate(0, self.control.total)).holds
+
 
 def _changes(text: str, spans: Sequence[Span], new: str) -> tuple[Change, ...]:
     if not new:
@@ -184,9 +189,15 @@ def save_trial(store: Store, kind: str, asked: str, result: str) -> None:
 
 
 def tested_rules(store: Store) -> list[Tested]:
-    """Every rule that was tried, so that the failures are seen too. Those that hold come first, surest first."""
+    """Every rule that was tried, so that failures are seen too. Those that hold lead, the unexpected ones first."""
     found = [store.parse(Tested, saved) for (saved,) in store.all("SELECT json FROM trials WHERE kind = 'rule'")]
-    return sorted(found, key=lambda one: (not one.holds, -one.flips.interval[0], one.rule.old, one.rule.new))
+    marked = findings.expected_words(store)
+
+    def place(one: Tested) -> tuple[object, ...]:
+        expected = findings.is_expected(phrase(one.rule.old), phrase(one.rule.new), marked)
+        return not one.holds, expected, -one.flips.interval[0], one.rule.old, one.rule.new
+
+    return sorted(found, key=place)
 
 
 def suggested(store: Store) -> list[Rule]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache, partial
 
 from mmice.audit.plan import Aim, Columns, Selection, Subject
 from mmice.audit.store import Store
@@ -21,27 +22,38 @@ def check(selection: Selection, subject: Subject, columns: Columns) -> None:
         subject.place(label)
 
 
+def _aims(selection: Selection, subject: Subject, said: str, gold: str, contrast: int) -> list[Aim]:
+    """What the selection asks of a row with that answer and those gold labels."""
+    wanted = sorted(set(map(subject.place, selection.labels)))
+    if _by_label(selection, subject):
+        labels = wanted or list(range(len(said)))
+    elif selection.kind == "none" or (wanted and said.find("1") not in wanted):
+        labels = []
+    else:
+        labels = [max(gold.find("1"), 0) if selection.kind == "mistakes" else contrast]
+    return [
+        Aim(label, said[label] == "0")
+        for label in labels
+        if selection.direction != ("off" if said[label] == "0" else "on")
+        and not (selection.kind == "mistakes" and gold[label] in ("?", said[label]))
+    ]
+
+
+def _by_label(selection: Selection, subject: Subject) -> bool:
+    return subject.multilabel and selection.kind != "none" and selection != Selection("all", selection.size)
+
+
 def chosen(store: Store, selection: Selection) -> Iterator[tuple[int, Aim]]:
     """In random order, so that results so far are a fair sample. Test rows come last, as they yield no findings."""
-    subject, taken = store.subject, Counter[Aim | None]()
-    wanted = sorted(set(map(subject.place, selection.labels))) or range(len(subject.labels))
-    each_label = subject.multilabel and (selection.labels or selection.kind != "all" or selection.direction != "both")
-    query = "SELECT row, said, gold, contrast FROM scores JOIN rows USING (row) WHERE said NOT NULL"
-    for row, said, gold, contrast in (
-        store.all(f"{query} ORDER BY aside, draw, row") if selection.kind != "none" else ()
+    aims, by_label = cache(partial(_aims, selection, store.subject)), _by_label(selection, store.subject)
+    taken: Counter[tuple[int, bool] | None] = Counter()
+    for row, said, gold, contrast in store.all(
+        "SELECT row, said, gold, contrast FROM scores JOIN rows USING (row) WHERE said NOT NULL"
+        " ORDER BY aside, draw, row"
     ):
-        if each_label:
-            aims = [Aim(label, said[label] == "0") for label in wanted]
-        elif subject.multilabel or not selection.labels or said.find("1") in wanted:
-            label = gold.find("1") if selection.kind == "mistakes" else contrast
-            aims = [Aim(label, said[label] == "0")] if label >= 0 else []
-        else:
-            aims = []
-        for aim in aims:
-            if selection.kind == "mistakes" and gold[aim.label] in ("?", said[aim.label]):
-                continue
-            group = aim if each_label else None
-            if selection.direction != ("off" if aim.switch_on else "on") and taken[group] != selection.size:
+        for aim in aims(said, gold, contrast):
+            group = (aim.label, aim.switch_on) if by_label else None
+            if taken[group] != selection.size:
                 taken[group] += 1
                 yield row, aim
 

@@ -100,13 +100,6 @@ class Store:
             self.all("BEGIN IMMEDIATE")
             yield
 
-    @contextmanager
-    def snapshot(self) -> Iterator[None]:
-        """Queries inside agree with each other, since a runner waits until they end."""
-        with self._connection:
-            self.all("BEGIN")
-            yield
-
     def parse(self, kind: type[T], saved: str) -> T:
         try:
             return _adapter(kind).validate_json(saved)

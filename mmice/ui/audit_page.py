@@ -16,7 +16,7 @@ from mmice.ui.session import translator, workspace
 from mmice.ui.workspace import known_preset
 from mmice.views.audit import progress_bar
 from mmice.views.audit_report import summary
-from mmice.views.markup import aside, join, tag
+from mmice.views.markup import aside, row, tag
 
 SECTIONS = {
     "scores": audit_scores.draw,
@@ -41,7 +41,7 @@ def show(path: Path) -> None:
             counts, models = overview.counts(store), store.subject.models
             with heading:
                 title = f"{store.plan.file} · {models.preset or models.predictor.name}"
-                widgets.show(join(tag("h1", "audited", title), aside(summary(counts, t))))
+                widgets.show(row(tag("h1", "audited", title), aside(summary(counts, t))))
             question.notices(known_preset(models.preset, workspace().home))
             with st.container():  # always there, so that the widgets below keep their places
                 audit_state.show_refusal()

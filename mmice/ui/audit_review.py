@@ -115,7 +115,8 @@ def _pair(store: Store, tables: Tables, item: Item) -> None:
     for column, side, text, said in zip(columns, _KEYS, texts, item.predictions, strict=False):
         label = explanation.contrast if said.multilabel else next(iter(said.given()), explanation.contrast)
         named = _verdict(store, deserves(said.labels.index(label), said.says(label)))
-        answer = f"{t('prediction.says')}: {named} ({t.probability(said.probability(label))})"
+        sure = said.probability(label) if said.says(label) else 1 - said.probability(label)
+        answer = f"{t('prediction.says')}: {named} ({t.probability(sure)})"
         if side == "original" and item.gold.strip("?"):
             answer += f" · {t('audit.gold')}: {tables.answer(item.gold)}"
         with column:
@@ -243,7 +244,7 @@ def _show_cases(store: Store, cases: list[replay.Case]) -> None:
     for case in sorted((one for one in cases if one.result != "right"), key=lambda one: order.index(one.result)):
         if len(rows) < _CASES_SHOWN and (explanation := review.item(store, case.search).explanation):
             changes = explanation.edits[0].changes if case.side == "edit" else ()
-            text = passage(diff(explanation.text, changes, None, CONTEXT_WORDS if changes else None), css="move")
+            text = passage(diff(explanation.text, changes, None, CONTEXT_WORDS if changes else None), css="small")
             deserved = case.label if case.deserved else t("audit.without", label=case.label)
             rows.append((t(f"audit_replay.{case.result}"), str(case.line), deserved, text))
     if rows:

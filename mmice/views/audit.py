@@ -164,7 +164,11 @@ class Tables:
 
     def pattern_cells(self, one: Pattern) -> tuple[Html, Html]:
         t = self.t
-        chance = aside(t("audit.by_chance", count=t.number(one.by_chance, 1))) if one.by_chance is not None else ""
+        chance = (
+            aside(t("audit.by_chance", count=t.number(one.by_chance, 1 if one.by_chance >= 0.1 else 2)))
+            if one.by_chance is not None
+            else ""
+        )
         mark = badge(t("audit.expected_badge")) if one.expected else ""
         return join(self.move(one.old, one.new), mark, chance), rate_bar(one.rate, t)
 
@@ -178,7 +182,9 @@ class Tables:
         return join(self.move(rule.old, rule.new), aside(scope, f" · {self.t('audit.all_rows')}" * rule.everywhere))
 
     def verdict(self, tested: Tested) -> str:
-        return self.t("audit.holds" if tested.holds else "audit.not_shown" if tested.flips.total else "audit.no_fit")
+        if not tested.flips.total:
+            return self.t("audit.no_fit")
+        return self.t("audit.holds" if tested.holds else "audit.not_shown" if tested.could_hold else "audit.too_few")
 
     def rules(self, tested: Sequence[Tested]) -> Html:
         t = self.t

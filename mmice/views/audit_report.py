@@ -32,16 +32,15 @@ def report(store: Store, t: Translator, contents: Contents) -> tuple[str, list[s
     """The document, and the words that it withholds."""
     disclosure = Disclosure(store, (*contents.words, *(term.removesuffix("*") for term in contents.terms)))
     tables = Tables(store.subject, t, disclosure)
-    with store.snapshot():
-        counts = overview.counts(store)
-        parts = [
-            *_opening(store, counts, t),
-            *_rules(store, tables, disclosure),
-            *_scores(store, tables, contents),
-            *_findings(store, tables),
-            *_reviews(store, tables, contents),
-            *_method(store, counts, t),
-        ]
+    counts = overview.counts(store)
+    parts = [
+        *_opening(store, counts, t),
+        *_rules(store, tables, disclosure),
+        *_scores(store, tables, contents),
+        *_findings(store, tables),
+        *_reviews(store, tables, contents),
+        *_method(store, counts, t),
+    ]
     privacy = t("report.with_examples" if contents.examples else "report.without_texts")
     blanks = t("report.withheld", mark=HIDDEN) if disclosure.withheld else ""
     title = t("report.title", model=store.subject.models.preset or store.subject.models.predictor.name)

@@ -12,9 +12,10 @@ _PAGE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1b2330; background: #fff; max-width: 62rem; margin: 2rem auto;
   padding: 0 1rem; print-color-adjust: exact; -webkit-print-color-adjust: exact; }
 h1, h2, h3 { line-height: 1.25; margin: 0; break-after: avoid; }
-h2 { margin-top: 1.4rem; padding-bottom: 0.3rem; border-bottom: 2px solid #d5dae3; }
-main > * + * { margin-top: 0.7rem; }
-p { margin: 0; }
+body main > h2 { margin-top: 2rem; padding-bottom: 0.3rem; border-bottom: 2px solid #d5dae3; }
+body main > * + * { margin-top: 0.8rem; }
+body main > .mm-aside, body main > .mm-facts { margin-top: 0.6rem; }
+p { margin-block: 0; }
 tr, .mm-card, .mm-box, .mm-facts { break-inside: avoid; }
 @page { margin: 16mm; }
 @media print { html { font-size: 12px; } body { font-size: 1rem; margin: 0; max-width: none; } }
