@@ -5,7 +5,6 @@ import random
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -40,8 +39,7 @@ def _table(texts: Sequence[str], **columns: Sequence[str]) -> Table:
 
 def cost(args: argparse.Namespace, folder: Path) -> Iterator[str]:
     """An audit's time for each row, stage by stage, against `explain` on the same rows. Models are loaded before."""
-    texts, choice = read_table(args.file).texts()[: args.n], chosen_models(args)
-    explainer = choice.load()
+    texts, explainer = read_table(args.file).texts()[: args.n], chosen_models(args).load()
     explainer.explain(texts[0])
     started = time.perf_counter()
     for text in texts:
@@ -52,7 +50,7 @@ def cost(args: argparse.Namespace, folder: Path) -> Iterator[str]:
     def mark(progress: Progress) -> None:
         starts.setdefault(progress.stage, time.perf_counter())
 
-    audit(_table(texts), folder / "cost.sqlite", choice, hire=lambda: nullcontext(Alone(explainer)), on_progress=mark)
+    audit(_table(texts), folder / "cost.sqlite", explainer, on_progress=mark)
     ends = [*starts.values(), time.perf_counter()]
     seconds = {f"audit: {stage}": end - starts[stage] for stage, end in zip(starts, ends[1:], strict=True)}
     yield header(f"{len(texts)} rows", "Seconds a row", "Against explain")
@@ -96,8 +94,9 @@ def scale(args: argparse.Namespace, folder: Path) -> Iterator[str]:
     yield "\n" + header(f"Page ({path.stat().st_size / 2**20:,.0f} MB audit)", "First view (s)", "Again (s)")
     page = AppTest.from_string(f"from mmice.ui import audit_page as page\npage.show(page.Path({str(path)!r}))")
     page.run(timeout=60)  # imports
+    page.session_state["workspace"].accepted_notice = True
     for section in SECTIONS:
-        page.session_state["looks"] = {"audit-section": section}
+        page.session_state["looks"] = {"audit-section": section, "audit-by": "site", "audit-by-terms": "the, de, not"}
         times = []
         for _ in range(2):
             started = time.perf_counter()
@@ -145,7 +144,7 @@ def shortcut(args: argparse.Namespace, folder: Path) -> Iterator[str]:
         audited, choice = _with_word(dev, args.word, label, planted, 1), ModelChoice(str(model))
         table = _table(audited.texts, label=[audited.labels[target] for (target,) in audited.targets])
         crew, chosen = Alone(choice.load()), Selection("sample", args.n, (args.label,))
-        audit(table, path, choice, Columns(gold=("label",)), chosen, hire=lambda crew=crew: nullcontext(crew))  # type: ignore[misc]
+        audit(table, path, crew.explainer, Columns(gold=("label",)), chosen)
         with opened(path) as store:
             removed = findings.patterns(store, "removed", away)
             place = next((at for at, one in enumerate(removed) if one.old == args.word.casefold()), None)

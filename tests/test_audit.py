@@ -12,7 +12,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
@@ -73,10 +73,9 @@ def file(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def run(file, choice, models):
-    def run(out, columns=COLUMNS, explain=ALARMS, file=file, models=models, stop=None, **more):
-        crew = Alone(models, stop or Event())
-        return audit(file, out, choice, columns, explain, **{"hire": lambda: nullcontext(crew)} | more)
+def run(file, models):
+    def run(out, columns=COLUMNS, explain=ALARMS, file=file, models=models, **more):
+        return audit(file, out, models, columns, explain, **more)
 
     return run
 
@@ -360,6 +359,9 @@ class TestStore:
             ("damaged", "CREATE TRIGGER t AFTER INSERT ON notes BEGIN DELETE FROM rows; END"),
             ("damaged", "UPDATE searches SET label = 9 WHERE search = 1"),
             ("damaged", "UPDATE scores SET said = '1' WHERE row = 0"),
+            ("damaged", "INSERT INTO reviews VALUES (1, '+2', NULL, '', 'open')"),
+            ("damaged", "UPDATE trials SET json = json_set(json, '$.rule.aim.label', 2)"),
+            ("damaged", "UPDATE trials SET json = json_set(json, '$.flips.count', 99)"),
             ("damaged", "UPDATE explanations SET json = '{}'"),
             ("damaged", """UPDATE notes SET json = replace(json, 'ice":null', 'ice":{"function":"os:abort"}')"""),
         ],
@@ -374,7 +376,7 @@ class TestStore:
     def test_random_damage_is_read_or_refused(self, tmp_path):
         whole, draw, refused = FIXTURE.read_bytes(), random.Random(0), 0
         used = [at for at, byte in enumerate(whole) if byte]
-        for _ in range(int(os.environ.get("FUZZ", 30))):
+        for _ in range(30):
             harmed = bytearray(whole)
             for at in draw.sample(used, draw.choice((1, 3))):
                 harmed[at] = draw.choice((draw.randrange(256), harmed[at] ^ 1, draw.choice(b"0189")))

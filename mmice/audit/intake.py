@@ -67,7 +67,7 @@ def take_in(
     columns: Columns,
     settings: Settings,
     subject: Subject,
-    choice: ModelChoice,
+    choice: ModelChoice | None,
     limit: int | None = None,
 ) -> None:
     """Copy in the first `limit` rows, or those of them that the audit lacks. `columns` come from `resolve`."""

@@ -111,17 +111,17 @@ class Plan:
     others: tuple[str, ...]  # the columns to group by
     settings: Settings
     subject: Subject
-    choice: ModelChoice | None  # None for a function: a file must never say what code to run
+    choice: ModelChoice | None  # None for a loaded explainer, and for a function: a file never says what to run
     created: str
 
 
-def storable(choice: ModelChoice) -> ModelChoice | None:
+def storable(choice: ModelChoice | None) -> ModelChoice | None:
     """The choice as an audit keeps it, so that it works from any folder."""
 
     def whole(name: str | None) -> str | None:
         return str(Path(name).expanduser().resolve()) if name and Path(name).expanduser().is_dir() else name
 
-    if choice.function:
+    if not choice or choice.function:
         return None
     preset = choice.preset if choice.preset in preset_folders() else whole(choice.preset)
     return replace(choice, preset=preset, predictor=whole(choice.predictor), editor=whole(choice.editor))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from threading import Event
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mmice.audit import findings, intake, results, rules, selection, steps
 from mmice.audit.crew import Alone, Crew
@@ -17,6 +17,9 @@ from mmice.errors import InputError
 from mmice.language import usual_language
 from mmice.tables import Table, read_table
 
+if TYPE_CHECKING:
+    from mmice.explainer import Explainer
+
 MAUVE_PAIRS = 500  # a random sample past this; embedding more would cost time and change little
 MIN_MAUVE_PAIRS = 20
 _SECONDS_BETWEEN_REPORTS = 1
@@ -27,7 +30,7 @@ Hire = Callable[[], AbstractContextManager[Crew]]
 def audit(
     file: str | Path | Table,
     out: str | Path,
-    models: ModelChoice | None = None,
+    models: "ModelChoice | Explainer | None" = None,
     columns: Columns | None = None,
     explain: Selection | None = None,
     settings: Settings | None = None,
@@ -41,7 +44,12 @@ def audit(
 
     `hire` gives the crew, once everything that needs no model has been checked. By default that is this process.
     """
-    choice, settings = models or ModelChoice(), settings or Settings()
+    models, settings = models or ModelChoice(), settings or Settings()
+    choice = models if isinstance(models, ModelChoice) else None
+
+    def alone() -> AbstractContextManager[Crew]:
+        return nullcontext(Alone(models.load() if isinstance(models, ModelChoice) else models, stop or Event()))
+
     if limit is not None and limit < 1:
         raise InputError(f"--limit is a number of rows, 1 or more, not {limit}.")
     table = file if isinstance(file, Table) else read_table(file)
@@ -50,7 +58,7 @@ def audit(
         if not store.is_new:
             store.verify()
             intake.check_file(store, table, columns, settings, limit)
-        with hire() if hire else nullcontext(Alone(choice.load(), stop or Event())) as crew:
+        with (hire or alone)() as crew:
             subject = crew.describe(usual_language(table.frame[columns.text].tolist()))
             selection.check(explain or Selection(), subject, columns)
             intake.take_in(store, table, columns, settings, subject, choice, limit)

@@ -58,6 +58,12 @@ _FAULTS = (
     " OR state NOT IN ('waiting', 'flipped', 'unflipped', 'failed') OR size NOT BETWEEN 0 AND 1e6"
     " OR abs(fluency) > 100 OR (state LIKE '%flipped') != (search IN (SELECT search FROM explanations))",
     "SELECT 1 FROM moves WHERE label NOT BETWEEN 0 AND :labels - 1 OR search NOT IN (SELECT search FROM explanations)",
+    "SELECT 1 FROM (SELECT original AS verdict FROM reviews UNION SELECT edit FROM reviews) WHERE verdict NOT IN"
+    " ('unsure', 'garbled') AND (verdict NOT GLOB '[-+][0-9]*' OR substr(verdict, 2) GLOB '*[^0-9]*'"
+    " OR abs(verdict) >= :labels)",
+    "SELECT 1 FROM trials, json_tree(trials.json) WHERE key = 'label' AND atom NOT BETWEEN 0 AND :labels - 1"
+    " OR key = 'said' AND length(atom) != :labels OR key = 'row' AND atom NOT IN (SELECT row FROM scores)"
+    " OR key = 'count' AND atom NOT BETWEEN 0 AND json_extract(trials.json, path || '.total')",
     "SELECT 1 FROM vocabulary WHERE texts < 1 OR uses < texts OR chance < 0",
 )
 

@@ -17,7 +17,7 @@ from mmice.audit.store import Store, opened
 from mmice.choice import ModelChoice
 from mmice.errors import InputError
 from mmice.presets import resources
-from mmice.ui import startup, widgets, work
+from mmice.ui import widgets, work
 from mmice.ui.jobs import Job
 from mmice.ui.progress import error_message
 from mmice.ui.session import remembered, translator, workspace
@@ -77,13 +77,8 @@ def show_refusal() -> None:
 
 
 def models(store: Store) -> ModelChoice:
-    """A function is never taken from a file, so it has to be the one that the app was started with."""
-    if store.plan.choice:
-        return store.plan.choice
-    for choice in (workspace().models, startup.models()):
-        if choice.function:
-            return choice
-    raise InputError("This audit is of a function. Start the app with the same --function to use it.")
+    """An audit does not record a function, so then they are those in use. Other weights are refused later."""
+    return store.plan.choice or workspace().models
 
 
 def resume(store: Store) -> None:

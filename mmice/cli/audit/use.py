@@ -98,7 +98,7 @@ def test_rules(args: argparse.Namespace) -> int:
         rule = None if known else rules.Rule(old, new, aim, args.all_rows)
         choice = named if args.preset or named != ModelChoice() else store.plan.choice
         if choice is None:
-            raise InputError("This audit is of a function, and a file never runs code. Name it again with --function.")
+            raise InputError("This audit does not record its models, as a function's never does. Name them again.")
         with hired(args, choice) as crew:
             intake.check_subject(store, crew.describe(subject.models.language))
             if known and (swapped := swaps.try_swap(store, crew, known, ProgressLine())):
