@@ -1,5 +1,6 @@
 """Steering, a user's own model and many tabs at once: in Chromium, on a plain function and tiny models."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cache
@@ -33,8 +34,9 @@ def folder(tmp_path_factory: pytest.TempPathFactory, sentiment: Path, findings: 
     folder = tmp_path_factory.mktemp("steering")
     (folder / "model.py").write_text(FUNCTION)
     for name, predictor in (("sentiment", sentiment), ("findings", findings)):
-        (folder / "presets" / name).mkdir(parents=True)
-        Preset(folder / "presets" / name, str(predictor), str(masked), "en").save()
+        for role, model in (("predictor", predictor), ("editor", masked)):
+            shutil.copytree(model, folder / "presets" / name / role)
+        Preset(folder / "presets" / name, "predictor", "editor", "en").save()
     stand_in_for_fluency(folder, masked)
     tiny.classifier(folder / "handed over" / "final", num_labels=3)
     return folder
@@ -195,6 +197,8 @@ def test_eight_tabs_in_two_browsers_each_get_their_own_answer(
 
     def ask(at: int) -> None:
         see(tabs[at], tabs[at].locator("textarea"))
+        # With no GPU, animating eight pages takes more work than their searches.
+        tabs[at].add_style_tag(content="progress, header { display: none !important }")
         if models[at] != function:
             choose(tabs[at], models[at])
         explain(tabs[at], texts[at])
