@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         sys.stdout.buffer.write(report.to_json().encode() + b"\n")
     else:
-        from mmice.cli.whatif_terminal import print_report
+        from mmice.cli.whatif.terminal import print_report
 
         print_report(report)
     return 0
