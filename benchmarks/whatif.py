@@ -17,7 +17,8 @@ from tests.app.browsing import chromium, see, serving, visiting
 # The browser's own clock, so that Playwright's round trips do not count.
 _WATCH = """([css, text, wanted]) => {
   let started
-  for (const name of ["keydown", "click"]) addEventListener(name, (event) => (started ??= event.timeStamp), { capture: true, once: true })
+  const start = (event) => (started ??= event.timeStamp)
+  for (const name of ["keydown", "click"]) addEventListener(name, start, { capture: true, once: true })
   window.waited = new Promise((resolve) => {
     const look = () => {
       const shown = [...document.querySelectorAll(css)].some((one) => one.textContent.includes(text))

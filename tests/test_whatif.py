@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from mmice import Change, Explainer, InputError, Span, terms
 from mmice.cli import main
 from mmice.text import apply, changes_between, words
-from mmice.whatif import Interrupted, WhatIf
+from mmice.whatif import Interrupted, Shares, WhatIf
 from mmice.whatif.history import MAX_DRAFTS, History
 from mmice.whatif.shapley import MAX_EXACT, shapley
 
@@ -68,9 +68,16 @@ def test_shares_are_the_shapley_values_of_the_probability(counter):
     assert [shares.share(change) for change in shares.changes[1:]] == [pytest.approx(-0.346, abs=0.001), 0]
 
 
+def test_changes_that_cancel_each_other_have_effects_but_no_shares():
+    first, second = Change(0, 1, "a"), Change(2, 3, "b")
+    assert Shares("yes", (first, second), (0.5, -0.49), True).share(first) is None
+    assert Shares("yes", (first, second), (0.5, -0.25), True).share(first) == 2
+
+
 def test_no_shift_has_no_shares(counter):
-    shares = WhatIf(counter, "A dull plot.").shares("A dull film.")
-    assert shares.share(shares.changes[0]) is None
+    for text, edited in (("A dull plot.", "A dull film."), ("x, y, great, great", "good, dull, great, great")):
+        shares = WhatIf(counter, text).shares(edited)
+        assert shares.share(shares.changes[0]) is None
 
 
 @given(st.integers(0, 30), st.randoms(use_true_random=False))

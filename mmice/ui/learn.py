@@ -47,10 +47,9 @@ def _guessing(before: Prediction) -> None:
         state.update(guesses=(*state.guesses, past.text) if is_new() else state.guesses, revealed=True)
 
     def buttons() -> None:
-        # Enabled even with nothing to keep: a quick Tab must not skip a button that the last key has yet to enable.
-        st.button(
-            t("guess.keep"), on_click=keep, disabled=len(state.guesses) >= MAX_GUESSES - 1, help=t("guess.keep_help")
-        )
+        # Enabled even with nothing to keep, or a quick Tab would skip it before the last key had enabled it.
+        last = len(state.guesses) >= MAX_GUESSES - 1  # revealing keeps one more
+        st.button(t("guess.keep"), on_click=keep, disabled=last, help=t("guess.keep_help"))
         st.button(t("guess.reveal"), type="primary", on_click=reveal)
 
     def again(keeping: tuple[str, ...]) -> None:

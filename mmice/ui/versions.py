@@ -51,9 +51,9 @@ def ask(kind: str, text: str, label: str, question: Hashable, put: Callable[[Wha
 
 def scored(before: Prediction, past: History, drafts: Sequence[Draft]) -> list[Version]:
     """The model is asked only about texts that it has not lately seen, so going back is immediate."""
-    state, models = st.session_state, workspace().models
-    if state.get("scored-by") != models:
-        state["scored-by"], state.scored = models, {}
+    state, scorer = st.session_state, (workspace().models, before)  # a model read afresh may have other weights
+    if state.get("scored-by") != scorer:
+        state["scored-by"], state.scored = scorer, {}
     known: dict[str, Prediction] = state.scored
     known[past.original] = before
     texts = list(map(past.text_of, drafts))

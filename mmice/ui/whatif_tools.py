@@ -82,13 +82,10 @@ def drafts(past: History, original: Version, label: str) -> None:
     """Every version so far, the newest first."""
     t = translator()
     places = [at for at, draft in enumerate(past.drafts) if past.can_score(draft)][::-1]
-    lines = []
-    for at, version in zip(
-        places, versions.scored(original.prediction, past, [past.drafts[at] for at in places]), strict=True
-    ):
+    scored, lines = versions.scored(original.prediction, past, [past.drafts[at] for at in places]), []
+    for at, version in zip(places, scored, strict=True):
         caption = f"{at}. {t.name('what-if.origin', past.drafts[at].origin)}" if at else ""
-        lines.append(
-            (whatif.line(original, version, label, t, caption), None if at == past.at else partial(past.go, at))
-        )
+        restore = None if at == past.at else partial(past.go, at)
+        lines.append((whatif.line(original, version, label, t, caption), restore))
     widgets.aside(t("what-if.history_help", label=label))
     versions.offer(lines, t("what-if.restore"), "draft")

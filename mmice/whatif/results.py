@@ -7,6 +7,7 @@ from mmice.text import Change
 
 MEASURES = ("levenshtein", "words", "cosine", "mauve", "perplexity")  # the fields of Scores; lower is better
 _LEAST_SHIFT = 0.001  # of a smaller one, shares would be mostly rounding
+_LARGEST_SHARE = 10  # changes that all but cancel each other would have shares of thousands of percent
 
 
 def differs(before: Prediction, after: Prediction) -> bool:
@@ -43,7 +44,8 @@ class Shares:
 
     def share(self, change: Change) -> float | None:
         """Below 0 where the change pulls the other way. None where there is next to no shift to share."""
-        return self.effects[self.changes.index(change)] / self.shift if abs(self.shift) >= _LEAST_SHIFT else None
+        least = max(_LEAST_SHIFT, max(map(abs, self.effects)) / _LARGEST_SHARE)
+        return self.effects[self.changes.index(change)] / self.shift if abs(self.shift) >= least else None
 
 
 @dataclass(frozen=True)
