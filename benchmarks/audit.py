@@ -13,7 +13,7 @@ import pandas as pd
 import psutil
 
 from benchmarks.figures import header, line
-from mmice import InputError
+from mmice import Explainer, InputError
 from mmice.audit import findings, overview, results, rules, selection
 from mmice.audit.crew import Alone
 from mmice.audit.plan import Aim, Columns, Progress, Selection
@@ -124,11 +124,25 @@ def _with_word(examples: Examples, word: str, label: int, planted: bool, seed: i
     return Examples(tuple(texts), ("other", examples.labels[label]), tuple((int(one),) for one in has), False)
 
 
-def shortcut(args: argparse.Namespace, folder: Path) -> Iterator[str]:
-    """Train on FILE with a harmless word that gives a label away, audit the texts of --dev, and look for the word."""
+def _trained(examples: Examples, folder: Path, args: argparse.Namespace) -> Explainer:
+    from sklearn.feature_extraction.text import CountVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+
     from mmice.training.predictor import train_predictor
     from mmice.training.settings import PredictorTraining
 
+    if args.linear:
+        model = make_pipeline(CountVectorizer(binary=True), LogisticRegression(class_weight="balanced"))
+        model.fit(examples.texts, [target for (target,) in examples.targets])
+        return Explainer.load(predictor=model.predict_proba, labels=examples.labels)
+    if not (folder / "preset.json").is_file():
+        train_predictor(examples, folder, PredictorTraining(args.minutes))
+    return Explainer.load(folder)
+
+
+def shortcut(args: argparse.Namespace, folder: Path) -> Iterator[str]:
+    """Train on FILE with a harmless word that gives a label away, audit the texts of --dev, and look for the word."""
     training = _joined(read_examples([read_table(args.file)]), args.join)
     dev = _joined(read_examples([read_table(args.dev)], labels=training.labels), args.join)
     label, away = training.labels.index(args.label), Aim(0, True)
@@ -137,14 +151,12 @@ def shortcut(args: argparse.Namespace, folder: Path) -> Iterator[str]:
         "Removing it flips", "Removing a random word flips", "Holds",
     )  # fmt: skip
     for name, planted in (("planted", True), ("control", False)):
-        model, path = folder / f"{args.label}-{name}", folder / f"{args.label}-{name}.sqlite"
-        if not (model / "preset.json").is_file():
-            examples = _with_word(training, args.word, label, planted, 0)
-            train_predictor(examples, model, PredictorTraining(args.minutes))
-        audited, choice = _with_word(dev, args.word, label, planted, 1), ModelChoice(str(model))
+        stem = folder / f"{args.label}-{name}{'-linear' * args.linear}"
+        explainer, path = _trained(_with_word(training, args.word, label, planted, 0), stem, args), f"{stem}.sqlite"
+        audited = _with_word(dev, args.word, label, planted, 1)
         table = _table(audited.texts, label=[audited.labels[target] for (target,) in audited.targets])
-        crew, chosen = Alone(choice.load()), Selection("sample", args.n, (args.label,))
-        audit(table, path, crew.explainer, Columns(gold=("label",)), chosen)
+        crew, chosen = Alone(explainer), Selection("sample", args.n, (args.label,))
+        audit(table, path, explainer, Columns(gold=("label",)), chosen)
         with opened(path) as store:
             removed = findings.patterns(store, "removed", away)
             place = next((at for at, one in enumerate(removed) if one.old == args.word.casefold()), None)
@@ -205,6 +217,7 @@ def main() -> None:
             one.add_argument("--label", required=True, help="the label that the word gives away")
             one.add_argument("--word", required=True)
             one.add_argument("--minutes", type=float, default=3, help="for each training (default: 3)")
+            one.add_argument("--linear", action="store_true", help="a bag of words in place of a transformer")
             one.add_argument("--join", type=int, default=1, metavar="N", help="make one long text of every N")
     args = parser.parse_args()
     with TemporaryDirectory() as folder:

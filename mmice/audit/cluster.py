@@ -69,7 +69,7 @@ class Cluster:
     def map(self, step: Callable[..., Any], jobs: Iterable[tuple[Key, tuple[Any, ...]]]) -> Iterator[tuple[Key, Any]]:
         import distributed
 
-        waiting, sent = iter(jobs), {}
+        waiting, sent = iter(jobs), dict[Any, Key]()
         try:
             while not self.stop.is_set():
                 room = _AHEAD * max(1, sum(self.client.nthreads().values())) - len(sent)

@@ -15,7 +15,8 @@ Key = TypeVar("Key")
 
 
 class Crew(Protocol):
-    stop: Event
+    @property
+    def stop(self) -> Event: ...
 
     def describe(self, language: str | None) -> Subject:
         """The models, loaded now if they are not yet."""

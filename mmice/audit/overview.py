@@ -84,7 +84,7 @@ def find_rows(store: Store, words: str, mistakes: bool, limit: int) -> list[tupl
 def _tally(kinds: Sequence[tuple[str, str, int]], labels: int) -> Tally:
     """From each pair of the model's and the gold answer, with its number of rows."""
     said, gold = (
-        np.frombuffer("".join(kind[at] for kind in kinds).encode(), "S1").reshape(-1, labels) for at in (0, 1)
+        np.frombuffer("".join(str(kind[at]) for kind in kinds).encode(), "S1").reshape(-1, labels) for at in (0, 1)
     )
     weights = np.array([count for *_, count in kinds], dtype=np.int64)
     on, deserved, undeserved = said == b"1", gold == b"1", gold == b"0"

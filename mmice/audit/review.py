@@ -68,7 +68,7 @@ class Item:
     def rights(self) -> list[bool | None]:
         """Whether the model was right about each text; None where the review does not say."""
         claims = zip(self.predictions, map(claim, self.verdicts), strict=True)
-        return [aim and said.says(said.labels[aim.label]) == aim.switch_on for said, aim in claims]
+        return [said.says(said.labels[aim.label]) == aim.switch_on if aim else None for said, aim in claims]
 
     @property
     def outcome(self) -> str:

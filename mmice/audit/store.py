@@ -7,11 +7,11 @@ and read from a read-only folder.
 import errno
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import filelock
 from pydantic import TypeAdapter
@@ -108,7 +108,7 @@ class Store:
 
     def parse(self, kind: type[T], saved: str) -> T:
         try:
-            return _adapter(kind).validate_json(saved)
+            return _adapter(cast(Hashable, kind)).validate_json(saved)
         except ValueError:
             raise Damaged(self.path) from None  # not chained: the parser's message quotes the file
 

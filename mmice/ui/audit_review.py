@@ -240,7 +240,7 @@ def _show_cases(store: Store, cases: list[replay.Case]) -> None:
     t, counts, order = translator(), Counter(case.result for case in cases), list(replay.RESULTS.values())
     for column, result in zip(st.columns(len(order), border=True), order, strict=True):
         column.metric(t(f"audit_replay.{result}"), counts[result])
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for case in sorted((one for one in cases if one.result != "right"), key=lambda one: order.index(one.result)):
         if len(rows) < _CASES_SHOWN and (explanation := review.item(store, case.search).explanation):
             changes = explanation.edits[0].changes if case.side == "edit" else ()
