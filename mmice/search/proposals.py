@@ -5,6 +5,7 @@ import statistics
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import torch
 
@@ -19,6 +20,7 @@ from mmice.text import Change, Span, apply
 
 _SHORT_WORDS = 28  # up to here, scoring the whole text costs little more than scoring a passage
 _SWITCH = 3.0  # the pull of a small word where a finding is affirmed or denied
+_NAMING_WORDS = 12  # of the attribution's best, asked alone whether they name the finding
 _MIN_GAIN = 0.05  # log-odds
 _FIRM = 4.0
 # Costs, in nats.
@@ -58,7 +60,10 @@ class Proposer:
         named = run.telling if run.goal.multilabel else ()
         self._denied = [at for at in indices if fold(passages.word(at)) in named]
         self._constraints = run.constraints(text)
-        ranked = (at for at in dict.fromkeys(self._denied + indices) if is_word(passages.word(at)))
+        indices = [at for at in indices if is_word(passages.word(at))]
+        free = (at for at in indices if self._constraints.frees(text, passages.words[at]))
+        self._named = self._naming(list(islice(free, _NAMING_WORDS)))
+        ranked = dict.fromkeys(self._denied + self._named + indices)
         # The most telling words are places even when locked, since they can be denied or qualified from beside.
         self._places = [
             at for rank, at in enumerate(ranked) if rank < 2 or self._constraints.frees(text, passages.words[at])
@@ -77,6 +82,15 @@ class Proposer:
         self._gains: dict[Suggestion, float] = {}
         self._swaps: set[Suggestion] = set()
         self._strains: dict[Suggestion, float] = {}
+
+    def _naming(self, places: Sequence[int]) -> list[int]:
+        """In a long text, the words that by themselves switch on the label that is to go off, strongest first."""
+        goal = self._run.goal
+        if self.short or goal.switch_on:
+            return []
+        alone = [self.passages.word(at).lower()[:MAX_WORD] for at in places]
+        blank, *leads = goal.lead(self._run.scorer.estimates(["", *alone])).tolist()
+        return [at for lead, at in sorted(zip(leads, places, strict=True)) if lead < min(0, blank - _FIRM)]
 
     def propose(self, patience: int) -> list[Proposal]:
         """`patience` counts the rounds that have failed: the more, the wider the look and the clumsier a change."""
@@ -102,6 +116,8 @@ class Proposer:
         self._run.scorer.charge()
         reach = min(self._calls, 3)
         places = self._places[: self._settings.places * self._effort * (2 if self.short else 3) // 2]
+        if self._named and self._effort == 1:
+            places = places[: len(self._named) + 2]
         masks, further = (masks_around(self.passages, places, far, self._editable) for far in (reach, reach + 2))
         if self._run.goal.multilabel:
             near = (mask for place in places[:reach] for mask in switches(self.passages, place, self._lexicon))
