@@ -143,7 +143,7 @@ def _trained(examples: Examples, folder: Path, args: argparse.Namespace) -> Expl
 
 def shortcut(args: argparse.Namespace, folder: Path) -> Iterator[str]:
     """Train on FILE with a harmless word that gives a label away, audit the texts of --dev, and look for the word."""
-    training = _joined(read_examples([read_table(args.file)]), args.join)
+    training = read_examples([read_table(args.file)])
     dev = _joined(read_examples([read_table(args.dev)], labels=training.labels), args.join)
     label, away = training.labels.index(args.label), Aim(0, True)
     yield header(
@@ -218,7 +218,7 @@ def main() -> None:
             one.add_argument("--word", required=True)
             one.add_argument("--minutes", type=float, default=3, help="for each training (default: 3)")
             one.add_argument("--linear", action="store_true", help="a bag of words in place of a transformer")
-            one.add_argument("--join", type=int, default=1, metavar="N", help="make one long text of every N")
+            one.add_argument("--join", type=int, default=1, metavar="N", help="audit every N texts as one long one")
     args = parser.parse_args()
     with TemporaryDirectory() as folder:
         for row in args.study(args, args.keep or Path(folder)):

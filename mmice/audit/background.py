@@ -15,7 +15,6 @@ from mmice.audit.plan import Progress
 from mmice.background import Task, read_state, write_state
 from mmice.choice import ModelChoice
 from mmice.errors import InputError
-from mmice.logs import withhold_error_messages
 from mmice.storage import private_folder
 
 SUFFIX = ".sqlite"
@@ -75,7 +74,8 @@ class Background:
                 choice = read_state(self.task.folder / "models.json", ModelChoice) or ModelChoice()
                 crew = Alone(choice.load(), stop)
                 intake.check_subject(audit, crew.describe(audit.subject.models.language))
-                runner.run(audit, crew)
+                while runner.run(audit, crew) and not self.task.retire():
+                    pass  # more was asked for meanwhile
         except Exception as error:
             reason = str(error) if isinstance(error, InputError) else f"The audit failed ({type(error).__name__})."
             with suppress(InputError):  # on a full disk, Resume will say so
@@ -85,6 +85,5 @@ class Background:
 
 
 if __name__ == "__main__":
-    withhold_error_messages()
     run_folder = Path(sys.argv[1])
     Background(run_folder.with_name(run_folder.name[1:].removesuffix(".run"))).work()

@@ -1,5 +1,8 @@
 """The Audit page's first section: the model's answers, by group, and which rows to explain."""
 
+from collections.abc import Callable, Hashable
+from typing import TypeVar
+
 import pandas as pd
 import streamlit as st
 
@@ -13,13 +16,15 @@ from mmice.views.audit import Tables, whole
 from mmice.views.audit_report import main_labels
 from mmice.views.markup import stack, tag
 
+T = TypeVar("T")
+
 _SAMPLE = 100
 _ROWS_LISTED = 200
 
 
 def draw(store: Store) -> None:
-    t, tallies, counts = translator(), overview.overall(store), overview.counts(store)
-    tables = Tables(store.subject, t)
+    t, counts = translator(), overview.counts(store)
+    tables, tallies = Tables(store.subject, t), _recent(store, counts, overview.overall)
     for reason, count, line in overview.failures(store):
         widgets.note(t("audit.failure", reason=reason, count=count, line=line), "warning")
     if not tallies[0].rows:
@@ -27,8 +32,16 @@ def draw(store: Store) -> None:
     widgets.show(stack(tables.labels(tallies[0]), tag("p", "", " ".join(tables.remarks(*tallies)))))
     with st.container(border=True):
         _explain(store, counts)
-    _groups(store, tables, tallies[0])
+    _groups(store, counts, tables, tallies[0])
     _rows(store, tables)
+
+
+def _recent(store: Store, counts: overview.Counts, query: Callable[..., T], *arguments: Hashable) -> T:
+    """Each of these reads every row, so a click repeats only the one that it changes."""
+    key, question = f"audit-recent-{query.__name__}", (counts, arguments)
+    if st.session_state.get(key, [None])[0] != question:
+        st.session_state[key] = (question, query(store, *arguments))
+    return st.session_state[key][1]
 
 
 def label_choice(store: Store, tally: overview.Tally, name: str) -> int:
@@ -57,7 +70,7 @@ def _explain(store: Store, counts: overview.Counts) -> None:
         label = t("audit.labels_to_switch" if subject.multilabel else "audit.labels_given")
         labels = st.multiselect(label, subject.labels, placeholder=t("audit.every_label"), **kept("labels", []))
         chosen = Selection(kind, size, tuple(labels or (subject.labels if subject.multilabel else ())), direction)
-        more = len(selection.missing(store, chosen)) if counts.scored == counts.rows else None
+        more = len(_recent(store, counts, selection.missing, chosen)) if counts.scored == counts.rows else None
         button = t("audit.explain_later") if more is None else t("audit.explain", count=more, number=whole(more, t))
         st.button(button, type="primary", disabled=more == 0, on_click=audit_state.saving(store, _ask, chosen))
     widgets.aside(t("audit.nothing_new") if more == 0 else t(f"audit_selection_help.{kind}"))
@@ -69,7 +82,7 @@ def _ask(store: Store, chosen: Selection) -> None:
     audit_state.resume(store)
 
 
-def _groups(store: Store, tables: Tables, tally: overview.Tally) -> None:
+def _groups(store: Store, counts: overview.Counts, tables: Tables, tally: overview.Tally) -> None:
     t, columns = translator(), store.plan.others
     st.subheader(t("audit.by_group"), anchor=False)
     left, middle, right = st.columns(3)
@@ -78,9 +91,9 @@ def _groups(store: Store, tables: Tables, tally: overview.Tally) -> None:
     column = middle.selectbox(t("audit.by_column"), columns, None, placeholder=t("audit.no_column"), **kept("by", None))
     typed = right.text_input(t("audit.by_terms"), placeholder=t("audit.terms_example"), **kept("by-terms", ""))
     if column:
-        widgets.show(tables.groups(overview.by_column(store, column, label), label))
+        widgets.show(tables.groups(_recent(store, counts, overview.by_column, column, label), label))
     if terms := listed(typed):
-        widgets.show(tables.groups(overview.by_terms(store, terms, label), label))
+        widgets.show(tables.groups(_recent(store, counts, overview.by_terms, terms, label), label))
 
 
 def _rows(store: Store, tables: Tables) -> None:
