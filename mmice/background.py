@@ -4,7 +4,8 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event, Thread
@@ -34,13 +35,15 @@ class Task:
     folder: Path
 
     def launch(self) -> None:
-        """Start the process, unless it is running already."""
-        with writing(data_folder()), filelock.FileLock(private_folder(data_folder()) / "background.lock", mode=0o600):
+        """Start the process or, if it is running already, tell it that there may be more to do."""
+        with _turn():
             if self.alive:
+                write_whole(self._more_file, b"")
                 return
             if is_busy():
                 raise Busy("Another training or audit is running. Wait for it to end, or stop it, and try again.")
             self._stop_file.unlink(missing_ok=True)
+            self._more_file.unlink(missing_ok=True)
             process = psutil.Popen(
                 [sys.executable, *self._arguments],
                 stdin=subprocess.DEVNULL,
@@ -93,6 +96,20 @@ class Task:
         Thread(target=listen, daemon=True).start()
         return stop
 
+    def retire(self) -> bool:
+        """For the process to call when its work is done. False if `launch` was called meanwhile, so look again.
+
+        Python takes seconds to close with torch loaded, and a `launch` in that time must start a new process.
+        """
+        with _turn():
+            more = self._more_file.exists()
+            (self._more_file if more else _record()).unlink(missing_ok=True)
+            return not more
+
+    @property
+    def _more_file(self) -> Path:
+        return self.folder / "more"
+
     @property
     def _stop_file(self) -> Path:
         return self.folder / "stop"
@@ -109,6 +126,12 @@ class Task:
 def is_busy() -> bool:
     """Whether any training or audit is running in the background."""
     return _running() is not None
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    with writing(data_folder()), filelock.FileLock(private_folder(data_folder()) / "background.lock", mode=0o600):
+        yield
 
 
 def _record() -> Path:

@@ -9,6 +9,7 @@ import tracemalloc
 import zipfile
 from dataclasses import replace
 
+import psutil
 import pytest
 from test_training import examples, files_in
 
@@ -144,6 +145,24 @@ def test_visitors_share_one_place_for_long_work_and_see_only_their_own(home, mas
     finally:
         first.discard()
     assert not is_busy()
+
+
+def test_work_asked_for_while_a_process_is_ending_is_not_lost(home, tmp_path, monkeypatch):
+    (tmp_path / "idle.py").write_text("import time; time.sleep(600)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    task, before = Task("idle", private_folder(home / "task")), set(psutil.Process().children())
+    try:
+        task.launch()
+        task.launch()
+        assert (task.retire(), task.alive) == (False, True)
+        assert (task.retire(), task.alive) == (True, False)
+        task.launch()
+        assert task.alive
+    finally:
+        started = set(psutil.Process().children()) - before
+        for process in started:
+            process.kill()
+    assert len(started) == 2
 
 
 def test_an_editor_for_a_function_is_refused():
