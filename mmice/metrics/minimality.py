@@ -1,5 +1,6 @@
 """How far an edit lies from the original. Each metric is 0 for the original itself."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import Levenshtein
@@ -66,12 +67,12 @@ class Ruler:
         self._original, self._embedder, self._reference = original, embedder, reference
         self._unread = len(original) - read_end
         self._vectors: dict[str, Tensor] = {}
-        self._mauves: dict[str, float | None] = {}
+        self._mauves: defaultdict[str, dict[str, float | None]] = defaultdict(dict)  # by original, then edit
 
     def of(self, passage: str) -> "Ruler":
-        """A ruler for edits of one passage, which shares what this one has embedded."""
+        """A ruler for edits of one passage, which shares what this one has measured."""
         ruler = Ruler(passage, len(passage), self._embedder, self._reference)
-        ruler._vectors = self._vectors
+        ruler._vectors, ruler._mauves = self._vectors, self._mauves
         return ruler
 
     def _embed(self, texts: Sequence[str]) -> list[Tensor]:
@@ -87,11 +88,12 @@ class Ruler:
         return [max(0.0, 1 - float(torch.cosine_similarity(original, one, dim=0))) for one in edited]
 
     def mauve(self, texts: Sequence[str]) -> list[float | None]:
-        new = [text for text in dict.fromkeys(texts) if text not in self._mauves]
+        known = self._mauves[self._original]
+        new = [text for text in dict.fromkeys(texts) if text not in known]
         original, *edited = self._embed(new)
         against = original if self._reference is None else self._reference
-        self._mauves.update((text, mauve_distance(against, one)) for text, one in zip(new, edited, strict=True))
-        return [self._mauves[text] for text in texts]
+        known.update((text, mauve_distance(against, one)) for text, one in zip(new, edited, strict=True))
+        return [known[text] for text in texts]
 
     def distances(self, metric: str, texts: Sequence[str]) -> list[float]:
         """What a search ranks by. Where MAUVE cannot tell, all texts tie at 1, and characters break the tie."""
