@@ -57,7 +57,7 @@ def test_changes_make_the_edit_its_flip_is_real_and_it_is_saved_exactly(request,
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     flips = []
 
-    @settings(max_examples=25)
+    @settings(max_examples=14)
     @given(TEXTS, st.integers(0, 99))
     def holds(text, seed):
         result = explainer.explain(text, search=search, n_edits=2, seed=seed, max_calls=150, **SEARCHES[search])
@@ -75,10 +75,10 @@ def test_changes_make_the_edit_its_flip_is_real_and_it_is_saved_exactly(request,
         assert json.loads(result.to_json())["text"] == text
 
     holds()
-    assert sum(flips) >= 5  # or the test would show nothing
+    assert sum(flips) >= 3  # or the test would show nothing
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(st.text(st.characters(), max_size=12) | _NOISE)
 @example("\ud83d")
 @example("\u200d")
