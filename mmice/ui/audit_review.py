@@ -39,8 +39,9 @@ def draw(store: Store) -> None:
     else:
         at = state["audit-at"] = max(0, min(state.get("audit-at", 0), len(queue)))
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.button(t("search.back"), shortcut="Left", on_click=_move, args=[-1], disabled=not at)
-            st.button(t("search.next"), shortcut="Right", on_click=_move, args=[1], disabled=at == len(queue))
+            # Not the arrows, which the switch of sections takes while it has the focus.
+            st.button(t("search.back"), shortcut="B", on_click=_move, args=[-1], disabled=not at)
+            st.button(t("search.next"), shortcut="N", on_click=_move, args=[1], disabled=at == len(queue))
             item = review.item(store, queue[at]) if at < len(queue) else None
             widgets.show(_place(item, at, len(queue), tables) if item else note(t("audit.end_of_queue")))
         if item:

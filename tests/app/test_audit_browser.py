@@ -47,6 +47,8 @@ def test_upload_run_verdict_report(tmp_path: Path) -> None:
         page.keyboard.press("a")
         see(page, page.get_by_text("2 of 19"))
         see(page, page.locator(".mm-figures", has_text="Wrong on the original"))
+        page.keyboard.press("b")
+        see(page, page.locator(".mm-badge", has_text="Wrong on the original"))
 
         section(page, "Share")
         with page.expect_download() as download:
