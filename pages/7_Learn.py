@@ -3,13 +3,19 @@
 import streamlit as st
 
 from mmice.ui import learn, widgets
-from mmice.ui.session import remembered, translator
+from mmice.ui.session import translator
 
-PARTS = {"guess": learn.guess_first, "how": learn.how_it_works, "saved": learn.saved_lessons}
+ACTIVITIES = {"guess": learn.guess_first, "slide": learn.how_it_works, "lesson": learn.saved_lessons}
 
+t, state = translator(), st.session_state
+chosen = state.setdefault("activity", "guess")
 with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
-    widgets.header("learn")
-    part = widgets.switch(
-        translator()("learn.part"), list(PARTS), "learn", label_visibility="collapsed", **remembered("part", "guess")
-    )
-PARTS[part]()
+    widgets.header(chosen)
+    # Buttons, since a row of choices would keep the arrow keys that change the slide.
+    with st.container(horizontal=True, gap="xsmall", width="content"):
+        for name in ACTIVITIES:
+            kind = "primary" if name == chosen else "secondary"
+            st.button(
+                t(f"{name}.name"), f"activity-{name}", type=kind, on_click=state.update, args=[{"activity": name}]
+            )
+ACTIVITIES[chosen]()

@@ -39,6 +39,7 @@ def version(page: Page) -> Locator:
 def test_lock_search_switch_a_change_off_and_type(browser: Browser, server: Server) -> None:
     text = "The plot is dull and the jokes are stale."
     with visiting(browser, server) as page:
+        see(page, page.locator(".mm-best"))
         explain(page, text)
         see(page, page.locator(".mm-best", has_text="jokes"))
         lock(page, "dull")
@@ -123,7 +124,7 @@ def test_a_class_guesses_first_and_follows_the_method(browser: Browser, server: 
         see(page, page.get_by_text("The search flips it with fewer characters"))
         expect(page.locator(".mm-contest tbody .mm-badge")).to_have_text(["No flip", "✓ Flips", "✓ Flips"])
 
-        choose(page, "How it works")
+        press(page, "How it works")
         see(page, page.get_by_text("1. Ask the model"))
         for shows in (".mm-heat", ".mm-mask", "text=of this step's", "text=Each new best", ".mm-best"):
             page.keyboard.press("ArrowRight")
@@ -161,7 +162,7 @@ def test_lessons_open_with_no_model(browser: Browser, tmp_path: Path) -> None:
         serving(tmp_path, HF_HUB_CACHE=str(tmp_path / "empty"), HF_HUB_OFFLINE="1") as server,
         visiting(browser, server, "learn") as page,
     ):
-        choose(page, "Saved lessons")
+        press(page, "Saved lessons")
         expect(page.get_by_text("the thesis search needs")).to_be_visible()
         for title, shows in (("Attributions disagree", ".mm-heat"), ("Metrics disagree", ".mm-panel")):
             choose(page, title)
