@@ -168,7 +168,8 @@ def _check_before_parsing(name: str, data: bytes) -> None:
     """Parsing a file far past the limits would take minutes and gigabytes. `_table` has the exact check."""
     if len(data) > MAX_CELLS:
         _check_shape(name, cells=sum(data.count(separator) for separator in b",;\t"))
-    if data.count(b"\n") > MAX_ROWS + _HEAD and next(islice(_RECORD.finditer(data), MAX_ROWS + _HEAD, None), None):
+    lines = data.count(b"\n") or data.count(b"\r")
+    if lines > MAX_ROWS + _HEAD and next(islice(_RECORD.finditer(data), MAX_ROWS + _HEAD, None), None):
         _check_shape(name, rows=MAX_ROWS + 1)
 
 

@@ -7,16 +7,21 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const own = memory.get(root)
   own.unanswered = own.unanswered.filter((click) => click.time > data.answered)
 
+  // A word that is replaced between the press and the release of a click never gets the click.
   const hadFocus = root.contains(document.activeElement)
-  const words = data.words.map(([, shown, css, hint], at) => {
-    const word = document.createElement("span")
-    Object.assign(word, { textContent: shown, className: css, tabIndex: -1, role: "button", title: hint })
-    word.dataset.at = at
-    if (hint) word.ariaLabel = `${shown} (${hint})`
-    return word
-  })
-  root.ariaLabel = data.label
-  root.replaceChildren(...words.flatMap((word, at) => [data.words[at][0], word]), data.tail)
+  if (own.drawn !== JSON.stringify(data)) {
+    own.drawn = JSON.stringify(data)
+    const pieces = data.words.flatMap(([gap, shown, css, hint], at) => {
+      const word = document.createElement("span")
+      Object.assign(word, { textContent: shown, className: css, tabIndex: -1, role: "button", title: hint })
+      word.dataset.at = at
+      if (hint) word.ariaLabel = `${shown} (${hint})`
+      return [gap, word]
+    })
+    root.ariaLabel = data.label
+    root.replaceChildren(...pieces, data.tail)
+  }
+  const words = [...root.children]
 
   // One word at a time is the tab stop, and the arrow keys move it.
   const rest = (at, focus) => {
@@ -38,17 +43,24 @@ export default function ({ data, parentElement, setTriggerValue }) {
   }
   const press = (at, event) => pick(event.shiftKey ? (own.anchor ?? at) : at, at)
 
+  const wordOf = (event) => (event.target.dataset?.at ? Number(event.target.dataset.at) : null)
+  root.onmousedown = (event) => (own.drag = data.ranges && !event.button ? [wordOf(event), wordOf(event)] : null)
+  root.onmouseover = (event) => {
+    const at = wordOf(event)
+    if (own.drag && event.buttons && at !== null) own.drag = [own.drag[0] ?? at, at]
+  }
+  root.onmouseup = () => {
+    const [from, to] = own.drag ?? []
+    own.drag = null
+    if (from === to) return
+    document.getSelection().removeAllRanges()
+    pick(from, to)
+  }
   root.onclick = (event) => {
-    const selection = document.getSelection()
-    const dragged = selection.isCollapsed || event.shiftKey ? [] : words.filter((word) => selection.containsNode(word, true))
-    if (data.ranges && dragged.length > 1) {
-      selection.removeAllRanges()
-      pick(Number(dragged[0].dataset.at), Number(dragged.at(-1).dataset.at))
-    } else if (event.target.dataset.at) {
-      if (event.shiftKey) selection.removeAllRanges()
-      rest(Number(event.target.dataset.at), { preventScroll: true })
-      press(own.at, event)
-    }
+    if (wordOf(event) === null) return
+    if (event.shiftKey) document.getSelection().removeAllRanges()
+    rest(wordOf(event), { preventScroll: true })
+    press(own.at, event)
   }
 
   const nextLine = (step) => {

@@ -30,11 +30,22 @@ def translator() -> Translator:
 def showing(name: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
     """The arguments that make a widget show a value that is kept elsewhere, and report the user's changes."""
     # The browser remembers options by their wording, so each language gets a widget of its own.
-    key = f"{name}-{workspace().language}"
+    key, state = f"{name}-{workspace().language}", st.session_state
+    seen = state.setdefault("seen", {})
+
+    def report() -> None:
+        on_change(state[key])
+        seen[key] = state[key]
+
+    # A click right after a change can cut that change's callback short, and Streamlit does not call it again.
+    if key in state and key in seen and state[key] != seen[key] == value:
+        report()
+        st.rerun()
     # Setting it on every run would overwrite what the user is typing.
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return {"key": key, "on_change": lambda: on_change(st.session_state[key]), "persist_state": "session"}
+    if key not in state or state[key] != value:
+        state[key] = value
+    seen[key] = value
+    return {"key": key, "on_change": report, "persist_state": "session"}
 
 
 def bound(field: str) -> dict[str, Any]:

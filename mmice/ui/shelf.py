@@ -82,12 +82,16 @@ class Shelf:
 
     def _load(self, choice: ModelChoice, job: "Job[Explainer]") -> "Explainer":
         self._keep(self._size - 1)
+        # Models refer to themselves through their hooks, and Python may wait long before it looks for such cycles.
+        gc.collect()
         loaded = self._loader(choice, job)
-        self._keep(self._size - 1)  # another load may have ended meanwhile
+        if self._keep(self._size - 1):  # another load may have ended meanwhile
+            gc.collect()
         self.peek(choice)
         return loaded
 
-    def _keep(self, count: int) -> None:
+    def _keep(self, count: int) -> bool:
+        """Whether any had to go."""
         with self._lock:
             # A mistyped name should not cost another tab its models, so failed loads go first.
             ended = sorted(
@@ -96,8 +100,7 @@ class Shelf:
             )
             for choice in ended[: max(len(ended) - count, 0)]:
                 del self._jobs[choice]
-        # Models refer to themselves through their hooks, and Python may wait long before it looks for such cycles.
-        gc.collect()
+            return len(ended) > count
 
 
 SHELF = Shelf(size=2)

@@ -47,6 +47,14 @@ def opened(folder: Path | str, script: object = panel, **choice: object) -> AppT
     return app
 
 
+def test_a_text_whose_callback_was_cut_short_is_not_lost(sentiment: Path) -> None:
+    app = opened(sentiment)
+    shown(app)
+    app.session_state[app.text_area[0].key] = "The story was good."
+    assert "The model saysPOSITIVE" in shown(app)
+    assert app.session_state.workspace.text == "The story was good."
+
+
 def test_one_logit_is_one_label_to_switch(tmp_path: Path) -> None:
     app = opened(tiny.classifier(tmp_path, num_labels=1), labels=("spam",), thresholds=(("spam", 0.01),))
     assert "The model saysspam" in shown(app)

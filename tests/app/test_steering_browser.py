@@ -133,7 +133,7 @@ def test_thresholds_locks_bans_and_held_labels_reach_the_search_and_every_page(p
     assert settled(page, "Other labels held").edits == held.edits
 
 
-def test_words_are_chosen_by_keyboard_and_a_bad_pattern_changes_nothing(page: Page) -> None:
+def test_words_are_chosen_by_keys_or_a_drag_and_a_bad_pattern_changes_nothing(page: Page) -> None:
     button(page, "Lock or ban words").click()
     page.get_by_role("radio", name="Change only these").click()
     see(page, page.get_by_text("Edits change only the chosen words"))
@@ -141,9 +141,11 @@ def test_words_are_chosen_by_keyboard_and_a_bad_pattern_changes_nothing(page: Pa
     for key in ("ArrowRight", "Enter", "ArrowRight", "ArrowRight", "Shift+Enter"):
         page.keyboard.press(key)
     see(page, page.locator(".mm-limits .mm-chosen", has_text="film is dull"))
+    page.locator(".mm-word", has_text="music").drag_to(page.locator(".mm-word", has_text="awful"))
+    see(page, page.locator(".mm-limits .mm-chosen", has_text="music was awful"))
     add(page, "Lock all", "(unclosed")
     constraints = settled(page, "not a regular expression").options.constraints
-    assert ([span.of(TEXT) for span in constraints.only], constraints.locked) == (["film is dull"], ())
+    assert ([span.of(TEXT) for span in constraints.only], constraints.locked) == (["film is dull", "music was awful"], ())
 
     button(page, "Other formats").click()
     with page.expect_download() as started:
