@@ -11,6 +11,10 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 import psutil
+lazy from sklearn.feature_extraction.text import CountVectorizer
+lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.pipeline import make_pipeline
+lazy from streamlit.testing.v1 import AppTest
 
 from benchmarks.figures import header, line
 from mmice import Explainer, InputError
@@ -26,6 +30,9 @@ from mmice.cli.common import add_model_arguments, chosen_models
 from mmice.labels import Examples, read_examples
 from mmice.tables import Table, read_table
 from mmice.text import Span, apply, splice, words
+lazy from mmice.training.predictor import train_predictor
+lazy from mmice.training.settings import PredictorTraining
+lazy from mmice.ui.audit_page import SECTIONS
 
 
 def _rate(rate: Rate) -> str:
@@ -64,9 +71,6 @@ def scale(args: argparse.Namespace, folder: Path) -> Iterator[str]:
     The file's texts are repeated with a number added. Searching them all would take hours, so for the pages a few
     real results are stored again and again under the other rows.
     """
-    from streamlit.testing.v1 import AppTest
-
-    from mmice.ui.audit_page import SECTIONS
 
     own, path, memory = read_table(args.file).texts(), folder / "scale.sqlite", dict[int, int]()
     table = _table(
@@ -125,13 +129,6 @@ def _with_word(examples: Examples, word: str, label: int, planted: bool, seed: i
 
 
 def _trained(examples: Examples, folder: Path, args: argparse.Namespace) -> Explainer:
-    from sklearn.feature_extraction.text import CountVectorizer
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
-
-    from mmice.training.predictor import train_predictor
-    from mmice.training.settings import PredictorTraining
-
     if args.linear:
         model = make_pipeline(CountVectorizer(binary=True), LogisticRegression(class_weight="balanced"))
         model.fit(examples.texts, [target for (target,) in examples.targets])

@@ -19,6 +19,8 @@ import transformers
 from benchmarks.figures import header, line, mean_and_interval
 from mmice import Explainer
 from mmice.presets import load_preset
+lazy from benchmarks.app import tour
+lazy from mmice.metrics.fluency import ENGLISH_MODEL
 
 _TEXTS = 4
 
@@ -108,8 +110,6 @@ t.AutoModelForCausalLM.from_pretrained({2!r}), t.AutoTokenizer.from_pretrained({
 
 def interfaces(_: Explainer, __: dict[str, Any], rows: Sequence[str]) -> Iterator[str]:
     """The command line and the app, on the default preset."""
-    from benchmarks.app import tour
-    from mmice.metrics.fluency import ENGLISH_MODEL
 
     preset, short, long = load_preset("reviews"), _texts(rows, 20), _texts(rows, 380)
     commands = {

@@ -4,12 +4,10 @@ import random
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+
+lazy from torch import Tensor
 
 from mmice.text import Span, merge_neighbours, words
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Attribution:
         """What a search would mask at that rate, with neighbours joined."""
         return merge_neighbours(self.text, self.top(rate))
 
-    def within(self, span: Span) -> "Attribution":
+    def within(self, span: Span) -> Attribution:
         return replace(self, words=tuple(word for word in self.words if span.holds(word.span)))
 
 
@@ -60,7 +58,7 @@ def word_of_each(text: str, tokens: Sequence[Span]) -> list[int]:
 
 
 def from_slopes(
-    text: str, label: str, method: str, on: bool, tokens: Sequence[Span], slope: "Tensor", offset: "Tensor"
+    text: str, label: str, method: str, on: bool, tokens: Sequence[Span], slope: Tensor, offset: Tensor
 ) -> Attribution:
     """Score tokens and words from the label's slope in each token's embedding ([tokens, width])."""
     if method == "combined":
@@ -79,7 +77,7 @@ def from_slopes(
         totals[word] = totals.get(word, 0) + score**power
     spans = words(text)
     by_word = tuple(Scored(spans[at], total ** (1 / power)) for at, total in totals.items() if spans)
-    return Attribution(text, label, method, on, by_word, tuple(map(Scored, tokens, scores.tolist())))
+    return Attribution(text, label, method, on, by_word, tuple(map(Scored, tokens, scores.tolist(), strict=True)))
 
 
 def _blend(normal: Sequence[Scored], inverse: Sequence[Scored]) -> tuple[Scored, ...]:

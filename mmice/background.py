@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event, Thread
-from typing import TypeVar
+from typing import TypeForm
 
 import filelock
 import psutil
@@ -19,8 +19,6 @@ from mmice.errors import InputError
 from mmice.logs import withhold_error_messages
 from mmice.presets import data_folder
 from mmice.storage import private_folder, write_whole, writing
-
-T = TypeVar("T")
 
 
 class Busy(InputError):
@@ -147,11 +145,11 @@ def _running() -> tuple[psutil.Process, list[str]] | None:
     return None
 
 
-def read_state(path: Path, kind: type[T]) -> T | None:
+def read_state[T](path: Path, kind: TypeForm[T]) -> T | None:
     """What `write_state` wrote, or None if there is no such file."""
     try:
         return TypeAdapter(kind).validate_json(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
     except OSError as error:
         raise InputError(f"{path.name} in {path.parent.name} cannot be read: {error.strerror}.") from error
@@ -160,5 +158,5 @@ def read_state(path: Path, kind: type[T]) -> T | None:
         raise InputError(f"{path.name} in {path.parent.name} is damaged, or from another version.") from None
 
 
-def write_state(path: Path, kind: type[T], value: T) -> None:
+def write_state[T](path: Path, kind: TypeForm[T], value: T) -> None:
     write_whole(path, TypeAdapter(kind).dump_json(value))

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 import transformers
 from safetensors import safe_open
+lazy import peft
 
 from mmice import hub
 from mmice.errors import InputError
@@ -51,7 +52,7 @@ class Checkpoint:
     notes: dict[str, Any]
 
     @staticmethod
-    def open(name: str | Path, on_download: hub.OnDownload | None = None) -> "Checkpoint":
+    def open(name: str | Path, on_download: hub.OnDownload | None = None) -> Checkpoint:
         base_name = name = str(name)
         base, adapter = hub.fetch(name, on_download), None
         with reading(name):
@@ -67,7 +68,7 @@ class Checkpoint:
         shown = _shown(name) + (f" ({_shown(base_name)} + LoRA)" if adapter else "")
         return Checkpoint(shown, name, base_name, base, adapter, config, notes)
 
-    def without_adapter(self) -> "Checkpoint":
+    def without_adapter(self) -> Checkpoint:
         return Checkpoint(_shown(self.base_name), self.base_name, self.base_name, self.base, None, self.config, {})
 
     def info(self) -> ModelInfo:
@@ -108,8 +109,6 @@ class Checkpoint:
             )
             missing = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}
             if self.adapter:
-                import peft  # slow to import
-
                 missing -= self.adapter_shapes().keys()
                 model = peft.PeftModel.from_pretrained(model, self.adapter, torch_device="cpu").merge_and_unload()
         return model.eval().requires_grad_(False), missing

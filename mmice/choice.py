@@ -1,14 +1,12 @@
 """Which models to load, as a value that can be compared, stored and sent to another process."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from mmice.presets import DEFAULT_PRESET
 from mmice.settings import Fixed
-
-if TYPE_CHECKING:
-    from mmice.explainer import Explainer
-    from mmice.hub import OnDownload
+lazy from mmice.explainer import Explainer
+lazy from mmice.hub import OnDownload
+lazy from mmice.predictor.function import import_function
 
 
 @dataclass(frozen=True)
@@ -26,18 +24,15 @@ class ModelChoice:
     fixed: Fixed | None = None
 
     @property
-    def bare(self) -> "ModelChoice":
+    def bare(self) -> ModelChoice:
         """What has to be loaded. The rest costs nothing to change."""
         return replace(self, thresholds=(), fixed=None)
 
-    def adjust(self, explainer: "Explainer") -> "Explainer":
+    def adjust(self, explainer: Explainer) -> Explainer:
         """From the bare choice's explainer to this one's."""
         return explainer.given(self.fixed).with_thresholds(dict(self.thresholds))
 
-    def load(self, on_download: "OnDownload | None" = None) -> "Explainer":
-        from mmice.explainer import Explainer  # imports torch
-        from mmice.predictor.function import import_function
-
+    def load(self, on_download: OnDownload | None = None) -> Explainer:
         explainer = Explainer.load(
             None if self.function else self.preset,
             predictor=import_function(self.function) if self.function else self.predictor,

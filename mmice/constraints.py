@@ -92,7 +92,7 @@ def find_patterns(text: str, patterns: Sequence[str]) -> tuple[Span, ...]:
         try:
             matches = regex.finditer(PATTERNS.get(pattern, pattern), text, timeout=_PATTERN_SECONDS)
             found += [Span(*match.span()) for match in matches if match[0]]
-        except (regex.error, TypeError, TimeoutError):
+        except regex.error, TypeError, TimeoutError:
             raise InputError(
                 "A lock's pattern is not a regular expression, or it takes too long. "
                 f"Correct it, or choose from: {', '.join(PATTERNS)}."
@@ -142,7 +142,7 @@ class Constraints:
         only: Sequence[str | Span],
         ban: Sequence[str],
         unlike: Iterable[Sequence[Change]],
-    ) -> "Constraints":
+    ) -> Constraints:
         free, banned = find(text, only), tuple(_listed(ban))
         if only and not free:
             raise InputError("None of the words that may change is in the text. Check their spelling.")
@@ -174,7 +174,7 @@ class Constraints:
                 return False
         return True
 
-    def after(self, changes: Sequence[Change]) -> "Constraints":
+    def after(self, changes: Sequence[Change]) -> Constraints:
         """The same locks and bans, on the text with those allowed changes made."""
         if not changes:
             return self

@@ -75,7 +75,7 @@ class Explainer:
         multilabel: bool | None = None,
         fluency: str | Path | None = None,
         on_download: OnDownload | None = None,
-    ) -> "Explainer":
+    ) -> Explainer:
         """Load a preset by name or folder (default: `reviews`), or a predictor: a hub name, folder or function."""
         if language:
             check_language(language)
@@ -97,7 +97,7 @@ class Explainer:
             return explainer.with_thresholds({names.get(name, name): one for name, one in chosen.thresholds.items()})
         return explainer
 
-    def with_thresholds(self, thresholds: Mapping[str, float | None]) -> "Explainer":
+    def with_thresholds(self, thresholds: Mapping[str, float | None]) -> Explainer:
         """The same models, answering as they are deployed: a label is given above its threshold. None unsets one."""
         row = list(self.thresholds or [None] * len(self.labels))
         for label, threshold in thresholds.items():
@@ -106,7 +106,7 @@ class Explainer:
             row[label_index(self.labels, label)] = threshold
         return replace(self, thresholds=tuple(row) if any(row) else ())
 
-    def given(self, fixed: Fixed | str | None) -> "Explainer":
+    def given(self, fixed: Fixed | str | None) -> Explainer:
         """The same models, reading each text with a part that is never edited. Options become the labels."""
         if fixed is None:
             return self
@@ -118,7 +118,7 @@ class Explainer:
 
     def with_reference(
         self, texts: Sequence[str] = (), embedder: str | Path | None = None, on_download: OnDownload | None = None
-    ) -> "Explainer":
+    ) -> Explainer:
         """The same models, with MAUVE measuring closeness to a domain corpus, or with another embedding model."""
         texts = [text for text in texts if text.strip()]
         language = self.language_of(" ".join(texts[:20]))
@@ -194,7 +194,10 @@ class Explainer:
         parts = [one[: len(one) - (len(text) - read.end)] for one in (text, *edited)]
         perplexity, *perplexities = self.workshop.tools(language).fluency.perplexities(parts)
         rows = zip(edited, ruler.cosine(edited), ruler.mauve(edited), perplexities, strict=True)
-        return perplexity, [Scores(levenshtein(text, one), word_levenshtein(text, one), *rest) for one, *rest in rows]
+        return perplexity, [
+            Scores(levenshtein(text, one), word_levenshtein(text, one), cosine, mauve, fluency)
+            for one, cosine, mauve, fluency in rows
+        ]
 
     def attributions(
         self, text: str, label: str | None = None, methods: Sequence[str] = ("normal", "inverse"), seed: int = 0

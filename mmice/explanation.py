@@ -3,16 +3,15 @@
 import json
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
+
+lazy from pydantic import TypeAdapter
 
 from mmice.constraints import Constraints
 from mmice.errors import InputError
 from mmice.limits import MAX_EXPLANATION_BYTES
 from mmice.settings import Fixed, Options
 from mmice.text import Change, Span, apply
-
-if TYPE_CHECKING:
-    from pydantic import TypeAdapter
 
 FORMAT_VERSION = 2  # 2 added constraints, deployed thresholds and fixed parts; their defaults read format 1
 
@@ -198,7 +197,7 @@ class Explanation:
         return _adapter().dump_json(self).decode()
 
     @staticmethod
-    def from_json(saved: str | bytes) -> "Explanation":
+    def from_json(saved: str | bytes) -> Explanation:
         if len(saved) > MAX_EXPLANATION_BYTES:
             raise InputError(f"A saved explanation is at most {MAX_EXPLANATION_BYTES >> 20} MB. Choose another file.")
         try:
@@ -206,7 +205,7 @@ class Explanation:
             json.dumps(parsed, allow_nan=False, ensure_ascii=False).encode()  # no NaN, and no half of a character
             version = parsed["format_version"]
             result = None if version > FORMAT_VERSION else _adapter().validate_python(parsed)
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except ValueError, KeyError, TypeError, RecursionError:
             # Not chained: the parser's own message quotes the file, and so the user's text.
             raise InputError(_DAMAGED) from None
         if result is None:
@@ -239,7 +238,5 @@ _DAMAGED = "This is not a saved explanation, or it is damaged. Choose a JSON fil
 
 
 @cache
-def _adapter() -> "TypeAdapter[Explanation]":
-    from pydantic import TypeAdapter  # slow to import, and `mmice --help` does not need it
-
+def _adapter() -> TypeAdapter[Explanation]:
     return TypeAdapter(Explanation)

@@ -10,6 +10,7 @@ import psutil
 
 from mmice.errors import InputError
 from mmice.presets import DESCRIPTION_FILE
+lazy from mmice.hub import weight_files
 
 Kind = Literal["preset", "model", "folder"]
 
@@ -26,8 +27,6 @@ def kind_of(folder: Path) -> Kind:
         if (folder / DESCRIPTION_FILE).is_file():
             return "preset"
         if any((folder / name).is_file() for name in ("config.json", "adapter_config.json")):
-            from mmice.hub import weight_files  # slow to import
-
             return "model" if weight_files(folder) else "folder"
     return "folder"
 

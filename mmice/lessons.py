@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
@@ -18,9 +17,7 @@ from mmice.presets import resources
 from mmice.settings import METRICS, ThesisSettings
 from mmice.storage import private_folder, write_whole
 from mmice.text import word_list
-
-if TYPE_CHECKING:
-    from mmice.explainer import Explainer
+lazy from mmice.explainer import Explainer
 
 TOP_WORDS = 3
 MAX_WORDS = 80  # a class cannot read more off a screen
@@ -87,11 +84,11 @@ def _metrics_disagree(lesson: Lesson) -> bool:
     return any(prefers_own(one, other) and prefers_own(other, one) for one, other in combinations(METRICS, 2))
 
 
-def _try_rounds(explainer: "Explainer", text: str) -> Lesson:
+def _try_rounds(explainer: Explainer, text: str) -> Lesson:
     return Lesson("rounds", explainer.explain(text, search="thesis", settings=_SPARING))
 
 
-def _try_attributions(explainer: "Explainer", text: str) -> Lesson | None:
+def _try_attributions(explainer: Explainer, text: str) -> Lesson | None:
     attributions = explainer.attributions(text, methods=_METHODS)
     if not _rank_differently(attributions):
         return None
@@ -99,14 +96,14 @@ def _try_attributions(explainer: "Explainer", text: str) -> Lesson | None:
     return Lesson("attributions", explainer.explain(text, n_edits=3), Evidence(tuple(attributions), curves))
 
 
-def _try_metrics(explainer: "Explainer", text: str) -> Lesson:
+def _try_metrics(explainer: Explainer, text: str) -> Lesson:
     return Lesson("metrics", explainer.compare(explainer.explain(text, n_edits=3)))
 
 
 @dataclass(frozen=True)
 class Kind:
     claim: str
-    attempt: "Callable[[Explainer, str], Lesson | None]"
+    attempt: Callable[[Explainer, str], Lesson | None]
     holds: Callable[[Lesson], bool]
 
 
@@ -118,7 +115,7 @@ KINDS = {
 
 
 def make(
-    explainer: "Explainer", kind: str, texts: Sequence[str], on_text: Callable[[int], None] = lambda number: None
+    explainer: Explainer, kind: str, texts: Sequence[str], on_text: Callable[[int], None] = lambda number: None
 ) -> Lesson | None:
     """The first of the texts that bears the claim out, or None."""
     for number, text in enumerate(texts, 1):
@@ -148,7 +145,7 @@ def load(path: Path) -> Lesson:
         raise InputError(f"Cannot open the lesson {path.name}: {error.strerror}. {advice}") from None
     except InputError:
         raise
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         raise InputError(f"The lesson {path.name} is damaged. {advice}") from None
     if lesson.kind not in KINDS or not lesson.holds:
         raise InputError(f"The lesson {path.name} does not show what its name claims. {advice}")

@@ -93,7 +93,7 @@ def _peaks(matrix: Tensor, dimension: int) -> Tensor:
 
 class _Frozen(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, inputs: Tensor, layer: "FrozenLinear") -> Tensor:
+    def forward(context: Any, inputs: Tensor, layer: FrozenLinear) -> Tensor:
         context.layer, context.rough = layer, layer.is_rough
         # A copy of the view would cost time, and autograd forbids changing a view of a function's own output.
         return layer.forwards(inputs).detach()

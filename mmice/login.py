@@ -4,6 +4,7 @@ import ipaddress
 import tomllib
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
+lazy import ssl
 
 from mmice.errors import InputError
 
@@ -51,8 +52,6 @@ def _address(url: str) -> SplitResult:
 
 
 def check_certificate(certificate: Path, key: Path) -> None:
-    import ssl  # slow to import
-
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
     except OSError:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 import regex
 
@@ -11,10 +10,10 @@ from mmice.choice import ModelChoice
 from mmice.errors import InputError
 from mmice.presets import CARD_FILE, Preset, model_in, preset_folders, user_presets
 from mmice.storage import private_folder, write_whole, writing
-
-if TYPE_CHECKING:
-    from mmice.explainer import Explainer
-    from mmice.hub import OnDownload
+lazy from mmice.checkpoint import Checkpoint
+lazy from mmice.explainer import Explainer
+lazy from mmice.hub import OnDownload
+lazy from mmice.training.output import copy_model
 
 
 def check_new_name(name: str, home: Path | None = None) -> None:
@@ -35,8 +34,8 @@ def save_preset(
     name: str,
     choice: ModelChoice,
     home: Path | None = None,
-    loaded: "Explainer | None" = None,
-    on_download: "OnDownload | None" = None,
+    loaded: Explainer | None = None,
+    on_download: OnDownload | None = None,
 ) -> Path:
     """The new preset's folder, which appears whole or not at all. `loaded` spares loading the choice again.
 
@@ -71,8 +70,6 @@ def _carry(model: str, place: Path) -> str:
     """What the preset calls the model."""
     if not Path(model).expanduser().is_dir():
         return model
-    from mmice.checkpoint import Checkpoint  # these import torch
-    from mmice.training.output import copy_model
 
     copy_model(Checkpoint.open(model), private_folder(place))
     return place.name

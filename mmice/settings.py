@@ -28,7 +28,7 @@ def default_attribution(thesis: bool, multilabel: bool) -> str:
     return ("inverse" if multilabel else "normal") if thesis else "combined"
 
 
-def _check_numbers(settings: "ThesisSettings | GuidedSettings") -> None:
+def _check_numbers(settings: ThesisSettings | GuidedSettings) -> None:
     for field in fields(settings):
         value = getattr(settings, field.name)
         if field.type is int and not (isinstance(value, int) and 1 <= value <= 1000):

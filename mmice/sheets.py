@@ -4,6 +4,8 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
+lazy import xlsxwriter
+
 from mmice.errors import InputError
 
 Cell = str | int | float | bool | None
@@ -26,7 +28,6 @@ def _defused(cell: Cell) -> Cell:
 
 def as_excel(rows: Iterable[Sequence[Cell]]) -> bytes:
     """The first row is the header."""
-    import xlsxwriter  # most exports do not need it
 
     out = io.BytesIO()
     with xlsxwriter.Workbook(out, {"in_memory": True}) as book:  # otherwise texts pass through temporary files

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 import charset_normalizer
 import pandas as pd
+lazy import openpyxl
 
 from mmice.errors import InputError
 from mmice.limits import MAX_CELLS, MAX_FILE_BYTES, MAX_ROWS
@@ -389,8 +390,6 @@ def _read_separated(name: str, text: str) -> Table:
 
 
 def _read_excel(name: str, data: bytes) -> Table:
-    import openpyxl  # Slow to import, and most files do not need it.
-
     sheets: dict[str, list[_Row]] = {}
     try:
         _check_size(f"{name}, unpacked,", sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()))
@@ -448,7 +447,7 @@ def _read_json_lines(name: str, text: str) -> Table:
             "".join(key + value for key, value in fields).encode()
         except UnicodeError:
             raise InputError(f"{_where(name, number)}: a \\u escape is half of a character. Delete it.") from None
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise InputError(
                 f'{_where(name, number)} is not a JSON object. Write one on each line, such as {{"text": "…"}}.'
             ) from None

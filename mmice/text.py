@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import Levenshtein
 import regex
@@ -34,13 +35,13 @@ class Span:
     def of(self, text: str) -> str:
         return text[self.start : self.end]
 
-    def shifted(self, by: int) -> "Span":
+    def shifted(self, by: int) -> Span:
         return Span(self.start + by, self.end + by)
 
-    def holds(self, other: "Span") -> bool:
+    def holds(self, other: Span) -> bool:
         return self.start <= other.start and other.end <= self.end
 
-    def overlaps(self, other: "Span") -> bool:
+    def overlaps(self, other: Span) -> bool:
         return self.start < other.end and other.start < self.end
 
 
@@ -56,7 +57,7 @@ class Change:
     def span(self) -> Span:
         return Span(self.start, self.end)
 
-    def shifted(self, by: int) -> "Change":
+    def shifted(self, by: int) -> Change:
         return Change(self.start + by, self.end + by, self.new)
 
 
@@ -92,7 +93,7 @@ def sentences(text: str, max_words: int) -> list[Span]:
     for group in groups:
         parts = -(-len(group) // max_words)
         cuts = [len(group) * part // parts for part in range(parts + 1)]
-        spans += [Span(group[first].start, group[end - 1].end) for first, end in zip(cuts, cuts[1:], strict=False)]
+        spans += [Span(group[first].start, group[end - 1].end) for first, end in pairwise(cuts)]
     return spans
 
 

@@ -14,8 +14,11 @@ with st.container(horizontal=True, horizontal_alignment="distribute", vertical_a
     # Buttons, since a row of choices would keep the arrow keys that change the slide.
     with st.container(horizontal=True, gap="xsmall", width="content"):
         for name in ACTIVITIES:
-            kind = "primary" if name == chosen else "secondary"
             st.button(
-                t(f"{name}.name"), f"activity-{name}", type=kind, on_click=state.update, args=[{"activity": name}]
+                t(f"{name}.name"),
+                f"activity-{name}",
+                type="primary" if name == chosen else "secondary",
+                on_click=state.update,
+                args=[{"activity": name}],
             )
 ACTIVITIES[chosen]()

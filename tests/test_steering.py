@@ -123,12 +123,20 @@ def test_phrases_are_found_whatever_their_case_accents_and_spacing():
     ("pattern", "text", "found"),
     [
         ("measurements", "Mide 8 x 6 mm, 2,5cm y 40%; 3 lesiones.", ["8 x 6 mm", "2,5cm", "40%"]),
-        ("dates", "On 03/04/2021, May 5th, 2020 or 2 de enero. It may be 7/10.", ["03/04/2021", "May 5th, 2020", "2 de enero"]),
+        (
+            "dates",
+            "On 03/04/2021, May 5th, 2020 or 2 de enero. It may be 7/10.",
+            ["03/04/2021", "May 5th, 2020", "2 de enero"],
+        ),
         ("handles", "@ana_1 dijo #no a a@b.cl", ["@ana_1", "#no"]),
-        ("headings", "Hallazgos: nada\nTC DE TÓRAX\nBien. IMPRESIÓN: igual", ["Hallazgos:", "TC DE TÓRAX", "IMPRESIÓN:"]),
+        (
+            "headings",
+            "Hallazgos: nada\nTC DE TÓRAX\nBien. IMPRESIÓN: igual",
+            ["Hallazgos:", "TC DE TÓRAX", "IMPRESIÓN:"],
+        ),
         (r"ID-\d", "See ID-2345 now", ["ID-2345"]),
     ],
-)  # fmt: skip
+)
 def test_patterns_lock_whole_words(pattern, text, found):
     assert [span.of(text) for span in find_patterns(text, [pattern])] == found
 

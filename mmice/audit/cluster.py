@@ -7,17 +7,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from itertools import islice
 from threading import Event, Lock
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mmice.audit import steps
-from mmice.audit.crew import Key
 from mmice.audit.plan import Subject
 from mmice.choice import ModelChoice
 from mmice.errors import InputError
 from mmice.logs import withhold_error_messages
-
-if TYPE_CHECKING:
-    from mmice.explainer import Explainer
+lazy from mmice.explainer import Explainer
 
 _AHEAD = 3  # jobs sent for each worker thread, so that memory stays flat however long the file
 _PATIENCE_SECONDS = 15
@@ -25,7 +22,7 @@ _LOADING = Lock()
 
 
 @lru_cache(maxsize=1)
-def _loaded(choice: ModelChoice) -> "Explainer":
+def _loaded(choice: ModelChoice) -> Explainer:
     return choice.load()
 
 
@@ -66,7 +63,9 @@ class Cluster:
             return subject
         raise KeyboardInterrupt
 
-    def map(self, step: Callable[..., Any], jobs: Iterable[tuple[Key, tuple[Any, ...]]]) -> Iterator[tuple[Key, Any]]:
+    def map[Key](
+        self, step: Callable[..., Any], jobs: Iterable[tuple[Key, tuple[Any, ...]]]
+    ) -> Iterator[tuple[Key, Any]]:
         import distributed
 
         waiting, sent = iter(jobs), dict[Any, Key]()

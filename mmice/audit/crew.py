@@ -3,15 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from threading import Event
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from mmice.audit import steps
 from mmice.audit.plan import Subject
-
-if TYPE_CHECKING:
-    from mmice.explainer import Explainer
-
-Key = TypeVar("Key")
+lazy from mmice.explainer import Explainer
 
 
 class Crew(Protocol):
@@ -21,7 +17,9 @@ class Crew(Protocol):
     def describe(self, language: str | None) -> Subject:
         """The models, loaded now if they are not yet."""
 
-    def map(self, step: Callable[..., Any], jobs: Iterable[tuple[Key, tuple[Any, ...]]]) -> Iterator[tuple[Key, Any]]:
+    def map[Key](
+        self, step: Callable[..., Any], jobs: Iterable[tuple[Key, tuple[Any, ...]]]
+    ) -> Iterator[tuple[Key, Any]]:
         """Each job's key with `step(explainer, *arguments)`, in any order, until `stop` is set.
 
         A job that keeps killing its worker gives a `Failure`.
@@ -30,13 +28,15 @@ class Crew(Protocol):
 
 @dataclass(frozen=True)
 class Alone:
-    explainer: "Explainer"
+    explainer: Explainer
     stop: Event = field(default_factory=Event)
 
     def describe(self, language: str | None) -> Subject:
         return steps.describe(self.explainer, language)
 
-    def map(self, step: Callable[..., Any], jobs: Iterable[tuple[Key, tuple[Any, ...]]]) -> Iterator[tuple[Key, Any]]:
+    def map[Key](
+        self, step: Callable[..., Any], jobs: Iterable[tuple[Key, tuple[Any, ...]]]
+    ) -> Iterator[tuple[Key, Any]]:
         for key, arguments in jobs:
             if self.stop.is_set():
                 return

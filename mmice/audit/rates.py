@@ -28,7 +28,7 @@ class Rate:
         low, high = ((centre + side * spread) / (self.total + _Z**2) for side in (-1, 1))
         return max(low, 0.0), min(high, 1.0)
 
-    def counting(self, hit: bool) -> "Rate":
+    def counting(self, hit: bool) -> Rate:
         return Rate(self.count + hit, self.total + 1)
 
 
@@ -38,7 +38,7 @@ class Mean:
     interval: tuple[float, float] | None  # Student's; one value has none
 
     @staticmethod
-    def of(count: int, total: float, squares: float) -> "Mean | None":
+    def of(count: int, total: float, squares: float) -> Mean | None:
         """From the sums that a database can keep."""
         if count < 2:
             return Mean(total, None) if count else None
@@ -46,7 +46,7 @@ class Mean:
         spread = float(stdtrit(count - 1, 0.975)) * math.sqrt(max(squares - total * mean, 0) / (count - 1) / count)
         return Mean(mean, (mean - spread, mean + spread))
 
-    def exp(self) -> "Mean":
+    def exp(self) -> Mean:
         """From a mean of logarithms to a geometric mean."""
         low, high = (math.exp(min(end, 50)) for end in self.interval or (0, 0))
         return Mean(math.exp(self.value), self.interval and (low, high))

@@ -2,16 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from mmice.audit import review
 from mmice.audit.rules import BATCH
 from mmice.audit.store import Store
 from mmice.errors import InputError
 from mmice.tables import fold, listing
-
-if TYPE_CHECKING:
-    from mmice.explainer import Explainer
+lazy from mmice.explainer import Explainer
 
 # By whether the audited model was right, and whether the other one is.
 RESULTS = {(True, False): "newly_wrong", (False, False): "still_wrong", (False, True): "fixed", (True, True): "right"}
@@ -33,7 +30,7 @@ def judged_labels(store: Store) -> list[str]:
     return sorted({store.subject.labels[aim.label] for (verdict,) in verdicts if (aim := review.claim(verdict))})
 
 
-def replay(store: Store, explainer: "Explainer", mapping: Mapping[str, str] | None = None) -> list[Case]:
+def replay(store: Store, explainer: Explainer, mapping: Mapping[str, str] | None = None) -> list[Case]:
     """A case for each text with a definite verdict. `mapping` gives the other model's name for a label."""
     labels = store.subject.labels
     renamed = {labels[store.subject.place(old)]: new for old, new in (mapping or {}).items()}

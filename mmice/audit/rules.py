@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mmice.audit import findings, steps
 from mmice.audit.crew import Crew
@@ -15,9 +15,7 @@ from mmice.audit.store import Store, to_json
 from mmice.errors import InputError
 from mmice.explanation import Prediction
 from mmice.text import Change, Span, apply, check_text, match_case, merge_neighbours, splice, words
-
-if TYPE_CHECKING:
-    from mmice.explainer import Explainer
+lazy from mmice.explainer import Explainer
 
 BATCH = 32
 MAX_EXAMPLES = 10
@@ -46,7 +44,7 @@ class Rule:
         check_text(self.old + self.new)
 
     @staticmethod
-    def of(pattern: findings.Pattern) -> "Rule":
+    def of(pattern: findings.Pattern) -> Rule:
         return Rule(pattern.old, pattern.new, pattern.aim)
 
 
@@ -123,7 +121,7 @@ def rewrite(rule: Rule, text: str, read: Span, seed: str) -> tuple[tuple[Change,
     return _changes(text, found, new), _changes(text, free, new)
 
 
-def _try(explainer: "Explainer", rule: Rule, seed: int, rows: Sequence[tuple[int, str]]) -> list[tuple[Any, ...]]:
+def _try(explainer: Explainer, rule: Rule, seed: int, rows: Sequence[tuple[int, str]]) -> list[tuple[Any, ...]]:
     """For each row that the rule fits: the row, its changes, the answer after them, and the control's answer."""
     fitting = [(row, text, *rewrite(rule, text, explainer.predictor.read(text), f"{seed} {row}")) for row, text in rows]
     fitting = [one for one in fitting if one[2] and apply(one[1], one[2]).strip() not in ("", one[1].strip())]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mmice.audit import findings, intake, results, rules, selection, steps
 from mmice.audit.crew import Alone, Crew
@@ -16,9 +16,7 @@ from mmice.choice import ModelChoice
 from mmice.errors import InputError
 from mmice.language import usual_language
 from mmice.tables import Table, read_table
-
-if TYPE_CHECKING:
-    from mmice.explainer import Explainer
+lazy from mmice.explainer import Explainer
 
 MAUVE_PAIRS = 500  # a random sample past this; embedding more would cost time and change little
 MIN_MAUVE_PAIRS = 20
@@ -30,7 +28,7 @@ Hire = Callable[[], AbstractContextManager[Crew]]
 def audit(
     file: str | Path | Table,
     out: str | Path,
-    models: "ModelChoice | Explainer | None" = None,
+    models: ModelChoice | Explainer | None = None,
     columns: Columns | None = None,
     explain: Selection | None = None,
     settings: Settings | None = None,

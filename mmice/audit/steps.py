@@ -4,15 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from threading import Event
-from typing import TYPE_CHECKING
+
+lazy import torch
 
 from mmice.audit.plan import Settings, Subject
 from mmice.errors import InputError
 from mmice.explanation import Explanation, Prediction
 from mmice.text import Span, apply, check_text, sentences
-
-if TYPE_CHECKING:
-    from mmice.explainer import Explainer
+lazy from mmice.explainer import Explainer
+lazy from mmice.metrics.minimality import mauve_distance
 
 _SENTENCE_WORDS = 60
 
@@ -22,7 +22,7 @@ class Failure:
     reason: str  # it never quotes the text
 
     @staticmethod
-    def of(error: Exception) -> "Failure":
+    def of(error: Exception) -> Failure:
         return Failure(str(error) if isinstance(error, InputError) else f"The model failed ({type(error).__name__}).")
 
 
@@ -32,14 +32,14 @@ class Found:
     fluency: float | None  # the logarithm of the changed sentences' perplexity, after ÷ before
 
 
-def describe(explainer: "Explainer", language: str | None) -> Subject:
+def describe(explainer: Explainer, language: str | None) -> Subject:
     """`language` is the file's, and counts where neither the user nor the preset states one."""
     stated = explainer.language or (explainer.preset and explainer.preset.language)
     models = (explainer if stated else replace(explainer, language=language)).info
     return Subject(explainer.labels, explainer.multilabel, explainer.thresholds, models)
 
 
-def score(explainer: "Explainer", texts: Sequence[str]) -> list[Prediction | Failure]:
+def score(explainer: Explainer, texts: Sequence[str]) -> list[Prediction | Failure]:
     """One bad text does not fail the others."""
     try:
         for text in texts:
@@ -54,7 +54,7 @@ def score(explainer: "Explainer", texts: Sequence[str]) -> list[Prediction | Fai
 
 
 def search(
-    explainer: "Explainer", text: str, contrast: str, settings: Settings, stop: Event | None = None
+    explainer: Explainer, text: str, contrast: str, settings: Settings, stop: Event | None = None
 ) -> Found | Failure:
     try:
         explanation = replace(explainer.explain(text, contrast, stop=stop, **asdict(settings)), trace=())
@@ -87,9 +87,8 @@ def _changed_sentences(explanation: Explanation) -> tuple[str, str]:
     return "\n".join(region.of(text) for region in regions), "\n".join(edited)
 
 
-def embed(explainer: "Explainer", language: str, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
+def embed(explainer: Explainer, language: str, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
     """The mean token vector of each original and then of its edit, all in one editor's space."""
-    import torch
 
     embedder = replace(explainer, language=language).embedder_for("")
     cut = [[span.of(text) for span in sentences(text, _SENTENCE_WORDS)] or [" "] for pair in pairs for text in pair]
@@ -98,11 +97,8 @@ def embed(explainer: "Explainer", language: str, pairs: Sequence[tuple[str, str]
     return [torch.cat([vectors[sentence] for sentence in text]).mean(0).nan_to_num().tolist() for text in cut]
 
 
-def mauve(_: "Explainer", vectors: list[list[float]]) -> float | None:
+def mauve(_: Explainer, vectors: list[list[float]]) -> float | None:
     """Between the originals and the edits of `embed`, with the authors' ten texts a bucket."""
-    import torch
-
-    from mmice.metrics.minimality import mauve_distance
 
     rows = torch.nn.functional.normalize(torch.tensor(vectors), dim=1)
     distance = mauve_distance(rows[::2], rows[1::2], max(2, round(len(rows) / 20)))

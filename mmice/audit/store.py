@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import filelock
 from pydantic import TypeAdapter
@@ -19,8 +19,6 @@ from pydantic import TypeAdapter
 from mmice.audit.plan import Plan, Subject
 from mmice.errors import InputError
 from mmice.storage import writing
-
-T = TypeVar("T")
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"MMCE")
@@ -106,17 +104,17 @@ class Store:
             self.all("BEGIN IMMEDIATE")
             yield
 
-    def parse(self, kind: type[T], saved: str) -> T:
+    def parse[T](self, kind: type[T], saved: str) -> T:
         try:
             return _adapter(cast(Hashable, kind)).validate_json(saved)
         except ValueError:
             raise Damaged(self.path) from None  # not chained: the parser's message quotes the file
 
-    def note(self, name: str, kind: type[T]) -> T | None:
+    def note[T](self, name: str, kind: type[T]) -> T | None:
         saved = self.one("SELECT json FROM notes WHERE name = ?", [name])
         return None if saved in (None, "null") else self.parse(kind, saved)
 
-    def set_note(self, name: str, kind: type[T], value: T | None) -> None:
+    def set_note[T](self, name: str, kind: type[T], value: T | None) -> None:
         self.all("REPLACE INTO notes VALUES (?, ?)", [name, "null" if value is None else to_json(kind, value)])
 
     @property

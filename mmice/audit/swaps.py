@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from mmice import terms
 from mmice.audit import steps
@@ -13,9 +12,7 @@ from mmice.audit.results import mask
 from mmice.audit.rules import MAX_EXAMPLES, Example, OnProgress, batches, save_trial
 from mmice.audit.store import Store, to_json
 from mmice.explanation import Prediction
-
-if TYPE_CHECKING:
-    from mmice.explainer import Explainer
+lazy from mmice.explainer import Explainer
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class Target:
     lost: tuple[Rate, ...]  # of those that had it
     examples: tuple[Example, ...] = ()
 
-    def counting(self, before: str, example: Example) -> "Target":
+    def counting(self, before: str, example: Example) -> Target:
         marks = list(zip(before, example.said, self.gained, self.lost, strict=True))
         examples = (*self.examples, example) if before != example.said else self.examples
         return replace(
@@ -47,7 +44,7 @@ class Swapped:
     targets: tuple[Target, ...]
 
 
-def _try(explainer: "Explainer", known: terms.TermSet, rows: Sequence[tuple[int, str]]) -> list[tuple[str, Example]]:
+def _try(explainer: Explainer, known: terms.TermSet, rows: Sequence[tuple[int, str]]) -> list[tuple[str, Example]]:
     # A text counts once for each target, however many terms it mentions.
     found = {(row, swap.target): swap for row, text in rows for swap in reversed(terms.swaps(text, known))}
     answers = zip(found.items(), steps.score(explainer, [swap.text for swap in found.values()]), strict=True)

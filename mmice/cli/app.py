@@ -6,6 +6,10 @@ from pathlib import Path
 from mmice.cli.common import add_model_arguments, chosen_models
 from mmice.errors import InputError
 from mmice.login import check_certificate, public_host
+lazy from mmice import shortcut
+lazy from mmice.choice import ModelChoice
+lazy from mmice.presets import resources
+lazy from mmice.ui import launch, startup
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,9 +52,6 @@ def server_settings(args: argparse.Namespace) -> dict[str, object]:
 
 def run(args: argparse.Namespace) -> int:
     """Serve the app until it is interrupted."""
-    from mmice.choice import ModelChoice
-    from mmice.presets import resources
-    from mmice.ui import launch, startup
 
     settings, choice = server_settings(args), chosen_models(args)
     plain = choice == ModelChoice() and not (settings["server.headless"] or args.port)
@@ -66,8 +67,6 @@ def add_shortcut_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run_shortcut(args: argparse.Namespace) -> int:
-    from mmice import shortcut
-
     print(*shortcut.create(args.to and args.to.expanduser()), sep="\n")
     return 0
 

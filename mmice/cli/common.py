@@ -7,17 +7,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mmice.errors import InputError
 from mmice.explanation import Explanation
 from mmice.limits import MAX_CHARACTERS, MAX_EXPLANATION_BYTES
 from mmice.settings import Fixed
 from mmice.text import check_text
-
-if TYPE_CHECKING:
-    from mmice.choice import ModelChoice
-    from mmice.hub import Download
+lazy from mmice.choice import ModelChoice
+lazy from mmice.hub import Download
+lazy from mmice.presets import DEFAULT_PRESET
+lazy from mmice.tables import decode
 
 
 def add_model_arguments(parser: argparse.ArgumentParser, deployed: bool = True) -> None:
@@ -48,10 +48,7 @@ def _threshold(pair: str) -> tuple[str, float]:
         raise InputError(f"Write --deployed as a label and a probability, such as toxic=0.8, not {pair}.") from None
 
 
-def chosen_models(args: argparse.Namespace) -> "ModelChoice":
-    from mmice.choice import ModelChoice  # slow to import
-    from mmice.presets import DEFAULT_PRESET
-
+def chosen_models(args: argparse.Namespace) -> ModelChoice:
     if args.fixed is None and (args.options or args.fixed_first):
         raise InputError("Give the fixed text or question with --fixed.")
     return ModelChoice(
@@ -75,8 +72,6 @@ def model_choice(args: argparse.Namespace) -> dict[str, Any]:
 def read_text(argument: str) -> str:
     """A TEXT argument, where - is standard input."""
     if argument == "-":
-        from mmice.tables import decode  # slow to import
-
         most = 4 * (MAX_CHARACTERS + 3)  # bytes, in the widest encoding, with its mark and a line's end
         content = sys.stdin.buffer.read(most + 1)
         if len(content) > most:
@@ -102,7 +97,7 @@ def status(line: str, done: bool = False) -> None:
         print(line, file=sys.stderr, flush=True)
 
 
-def show_download(download: "Download") -> None:
+def show_download(download: Download) -> None:
     if sys.stderr.isatty() or download.done in (0, download.total):
         line = f"Downloading {download.name}: {download.done / 1e6:,.0f} of {download.total / 1e6:,.0f} MB"
         status(line, done=download.done == download.total)

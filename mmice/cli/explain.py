@@ -5,6 +5,8 @@ import sys
 from dataclasses import fields
 from typing import Any
 
+lazy from pydantic import TypeAdapter, ValidationError
+
 from mmice.cli.common import (
     add_model_arguments,
     chosen_models,
@@ -16,6 +18,8 @@ from mmice.cli.common import (
 from mmice.constraints import PATTERNS, find
 from mmice.errors import InputError
 from mmice.settings import ATTRIBUTIONS, DEFAULT_SEARCH, METRICS, SEARCHES, SETTINGS
+lazy from mmice.cli.terminal import print_explanation
+lazy from mmice.tables import read_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,8 +52,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _settings(search: str, pairs: list[str]) -> Any:
-    from pydantic import TypeAdapter, ValidationError
-
     types: dict[str, Any] = {field.name: field.type for field in fields(SETTINGS[search])}
     values = {}
     for name, _, value in (pair.partition("=") for pair in pairs):
@@ -72,12 +74,8 @@ def run(args: argparse.Namespace) -> int:
         if not find(text, [phrase]):
             print(f"mmice: --lock number {number} is not in the text, so it locks nothing.", file=sys.stderr)
 
-    from mmice.cli.terminal import print_explanation
-
     explainer = chosen_models(args).load(show_download)
     if args.reference or args.embedder:
-        from mmice.tables import read_table
-
         corpus = read_table(args.reference).texts() if args.reference else []
         explainer = explainer.with_reference(corpus, args.embedder, show_download)
     names = ("search", "attribution", "metric", "n_edits", "threshold", "seed", "max_calls", "max_seconds")

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from mmice.cli.common import add_model_arguments, chosen_models, show_download, status
 from mmice.errors import InputError
+lazy from mmice import carrying, hub
+lazy from mmice.presets import load_preset, preset_folders
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,9 +21,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from mmice import carrying, hub
-    from mmice.presets import load_preset, preset_folders
-
     named = [*(preset_folders() if args.all else ()), *args.presets]
     if args.source:
         if named or args.preset or args.predictor:

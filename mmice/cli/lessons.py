@@ -6,6 +6,10 @@ from pathlib import Path
 
 from mmice.cli.common import add_model_arguments, chosen_models, show_download, status
 from mmice.errors import InputError
+lazy from mmice import lessons
+lazy from mmice.presets import data_folder
+lazy from mmice.settings import check_choice
+lazy from mmice.tables import read_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,11 +21,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from mmice import lessons
-    from mmice.presets import data_folder
-    from mmice.settings import check_choice
-    from mmice.tables import read_table
-
     kinds = args.only or list(lessons.KINDS)
     for kind in kinds:
         check_choice("lesson", kind, tuple(lessons.KINDS))

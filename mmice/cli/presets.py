@@ -3,6 +3,7 @@
 import argparse
 
 from mmice.cli.common import add_model_arguments, chosen_models, show_download
+lazy from mmice.saving import save_preset
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,8 +12,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from mmice.saving import save_preset  # slow to import
-
     print(save_preset(args.name, chosen_models(args), on_download=show_download))
     return 0
 

@@ -4,14 +4,15 @@ import argparse
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mmice.cli.common import add_model_arguments, chosen_models, model_choice, show_download, status, stop_on_interrupt
 from mmice.training import settings
 from mmice.training.settings import EditorTraining, PredictorTraining, Progress, Stopped
-
-if TYPE_CHECKING:
-    from mmice.labels import Examples
+lazy from mmice.labels import Examples, read_examples
+lazy from mmice.tables import read_table
+lazy from mmice.training.editor import train_editor
+lazy from mmice.training.predictor import evaluate, train_predictor
 
 _LOG_SECONDS = 30
 
@@ -50,10 +51,7 @@ def add_evaluate_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
 
 
-def _examples(args: argparse.Namespace, labels: list[str]) -> "Examples":
-    from mmice.labels import read_examples
-    from mmice.tables import read_table
-
+def _examples(args: argparse.Namespace, labels: list[str]) -> Examples:
     return read_examples([read_table(file) for file in args.files], args.text_column, args.label_column, labels)
 
 
@@ -85,16 +83,12 @@ def _training(out: str) -> Iterator[dict[str, Any]]:
 
 
 def run_editor(args: argparse.Namespace) -> int:
-    from mmice.tables import read_table
-
     chosen = EditorTraining(args.minutes, args.recipe, args.masks, args.label_source, args.prompt_language, args.seed)
     if args.label_source == "gold":
         texts: Examples | list[str] = _examples(args, [])
     else:
         texts = [text for file in args.files for text in read_table(file).texts(args.text_column)]
     field_texts = read_table(args.adapt_on).texts() if args.adapt_on else []
-
-    from mmice.training.editor import train_editor
 
     with _training(args.out) as hooks:
         train_editor(texts, args.out, chosen, adapt_on=field_texts, **model_choice(args) | hooks)
@@ -104,8 +98,6 @@ def run_editor(args: argparse.Namespace) -> int:
 def run_predictor(args: argparse.Namespace) -> int:
     chosen, examples = PredictorTraining(args.minutes, args.base, args.seed), _examples(args, args.labels)
 
-    from mmice.training.predictor import train_predictor
-
     with _training(args.out) as hooks:
         report = train_predictor(examples, args.out, chosen, **hooks)
     print(report.table())
@@ -114,8 +106,6 @@ def run_predictor(args: argparse.Namespace) -> int:
 
 def run_evaluate(args: argparse.Namespace) -> int:
     examples = _examples(args, [])
-
-    from mmice.training.predictor import evaluate
 
     explainer = chosen_models(args).load(show_download)
     print(evaluate(explainer.predictor, examples, explainer.thresholds).table())

@@ -137,7 +137,7 @@ class Editor(ABC):
         vectors = (table(inputs["input_ids"]) - self._mean_embedding) * inputs["attention_mask"][..., None]
         return torch.nn.functional.normalize(vectors.sum(1), dim=-1).cpu()
 
-    def ready(self) -> "Editor":
+    def ready(self) -> Editor:
         """Finish loading for inference. Training starts from the model before this."""
         self.model = compute.for_inference(self.model)
         self._mean_embedding = self.model.get_input_embeddings().weight[self.vocabulary.ids[::8]].mean(0)

@@ -19,7 +19,7 @@ _ROWS_A_CLOZE = (4.5, 1.2, 0.5)  # that the beam keeps after its first token, it
 class _Decoding:
     """Rows that are written one token at a time. Each begins after its cloze's first sentinel."""
 
-    def __init__(self, editor: "T5Editor", rows: list[list[int]]) -> None:
+    def __init__(self, editor: T5Editor, rows: list[list[int]]) -> None:
         self._model = editor.model
         inputs = compute.model_inputs(rows, editor.pad_id)
         self._mask = inputs["attention_mask"]

@@ -57,7 +57,7 @@ class Usage:
         self._and = max(small, key=lambda word: self.kinship(",", word), default=None)
 
     @staticmethod
-    def of(texts: Iterable[str], teachable: Callable[[str], bool], predictor: Predictor) -> "Usage":
+    def of(texts: Iterable[str], teachable: Callable[[str], bool], predictor: Predictor) -> Usage:
         seen: Counter[tuple[str, str]] = Counter()
         for text in set(texts):
             seen.update(set(pairwise(fold(word) if teachable(word) else _OTHER for word in word_list(text))))
@@ -88,7 +88,7 @@ class Usage:
         save_file({"pairs": np.array(rows, np.uint32).reshape(-1, 3), **telling}, folder / FILE)
 
     @staticmethod
-    def load(folder: Path | None, language: str) -> "Usage | None":
+    def load(folder: Path | None, language: str) -> Usage | None:
         if not (folder and (folder / FILE).is_file()):
             return None
         known = {_key(word): word for word in (*reversed(lexicon(language)), *MARKS, _OTHER)}

@@ -23,11 +23,11 @@ class Embedder:
     tokenizer: Any  # a tokenizers.Tokenizer that neither pads nor truncates
 
     @staticmethod
-    def of(editor: Editor) -> "Embedder":
+    def of(editor: Editor) -> Embedder:
         return Embedder(editor.info, editor.encoder, editor.vocabulary.tokenizer)
 
     @staticmethod
-    def load(checkpoint: Checkpoint) -> "Embedder":
+    def load(checkpoint: Checkpoint) -> Embedder:
         model, _ = checkpoint.model(transformers.AutoModel)
         tokenizer = checkpoint.tokenizer().backend_tokenizer
         tokenizer.no_padding()

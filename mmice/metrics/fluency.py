@@ -35,7 +35,7 @@ class Reading:
     # other. It tells what part the words play in the sentence, and little of what they mean.
     expects: tuple[Tensor, ...]
 
-    def drift(self, other: "Reading") -> float:
+    def drift(self, other: Reading) -> float:
         """Near 0 for words that play the same part, as two adjectives do: the Bhattacharyya distance."""
         pairs = zip(self.expects, other.expects, strict=False)
         return sum(-math.log(float((one * two).sqrt().sum()) + 1e-6) for one, two in pairs)

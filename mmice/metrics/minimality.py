@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import Levenshtein
 import torch
 from torch import Tensor
+lazy import mauve  # its faiss is reported to crash beside torch on macOS
 
 from mmice.editor.base import WINDOW_WORDS
 from mmice.metrics.embedding import Embedder
@@ -30,7 +31,6 @@ def mauve_distance(first: Tensor, second: Tensor, buckets: int | None = None) ->
     """1 - MAUVE between two samples of vectors, or None where one is too small to tell."""
     if min(len(first), len(second)) < MAUVE_MIN_TOKENS:
         return None
-    import mauve  # slow to import, and its faiss is reported to crash beside torch on macOS
 
     # MAUVE's own PCA at full width would take most of a search's time. A fixed projection keeps distances.
     projection = torch.randn(first.shape[1], _MAUVE_WIDTH, generator=torch.Generator().manual_seed(0))
@@ -69,7 +69,7 @@ class Ruler:
         self._vectors: dict[str, Tensor] = {}
         self._mauves: defaultdict[str, dict[str, float | None]] = defaultdict(dict)  # by original, then edit
 
-    def of(self, passage: str) -> "Ruler":
+    def of(self, passage: str) -> Ruler:
         """A ruler for edits of one passage, which shares what this one has measured."""
         ruler = Ruler(passage, len(passage), self._embedder, self._reference)
         ruler._vectors, ruler._mauves = self._vectors, self._mauves

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import torch
 
@@ -37,7 +38,7 @@ def integrate(predictor: Predictor, text: str, label: int, before_call: Callable
             break
         wanted = [(shares[at] + shares[at + 1]) / 2 for at in errors.abs().topk(2).indices.tolist()]
     mean = torch.zeros_like(points[1.0].slope)
-    for low, high in zip(shares, shares[1:], strict=False):
+    for low, high in pairwise(shares):
         mean += (high - low) / 2 * (points[low].slope + points[high].slope)
     return replace(points[1.0], slope=mean)
 

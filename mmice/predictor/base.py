@@ -44,7 +44,7 @@ class Predictor(Protocol):
     def gradient_calls(self, text: str) -> int:
         """What one gradient counts for in a budget."""
 
-    def given(self, fixed: Fixed) -> "Predictor":
+    def given(self, fixed: Fixed) -> Predictor:
         """The same model, reading each text together with a part that stays."""
 
     def word_vectors(self, phrases: Sequence[str]) -> Tensor:

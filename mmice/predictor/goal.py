@@ -27,7 +27,7 @@ class Goal:
     hold_others: bool
 
     @staticmethod
-    def of(prediction: Prediction, contrast: str | None, threshold: float | None, hold_others: bool = False) -> "Goal":
+    def of(prediction: Prediction, contrast: str | None, threshold: float | None, hold_others: bool = False) -> Goal:
         label = label_index(prediction.labels, prediction.default_contrast if contrast is None else contrast)
         name = prediction.labels[label]
         already = prediction.says(name) if threshold is None else prediction.probabilities[label] > threshold

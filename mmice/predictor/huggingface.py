@@ -76,7 +76,7 @@ class HuggingFacePredictor:
             scorer.multilabel = True
         return ChoicePredictor(fixed.options, scorers, column)
 
-    def _beside(self, text: str, first: bool) -> "HuggingFacePredictor":
+    def _beside(self, text: str, first: bool) -> HuggingFacePredictor:
         paired = copy.copy(self)
         paired._reader = self._reader.beside(text, first)
         return paired
@@ -180,7 +180,7 @@ class Reader:
         self.fixed: str | None = None
         self._place = 0  # of the editable text in a pair
 
-    def beside(self, fixed: str, first: bool) -> "Reader":
+    def beside(self, fixed: str, first: bool) -> Reader:
         # The longer text of a pair is cut first, so a fixed part of up to half the limit is always read whole.
         limit = (self.max_tokens - self.tokenizer.num_special_tokens_to_add(True)) // 2
         if len(self.tokenizer.encode(fixed, add_special_tokens=False)) > limit:

@@ -97,7 +97,7 @@ class Suggester:
         new = [at for at, cloze in enumerate(clozes) if (cloze, reach) not in known]
 
         def appeal(fills: Sequence[Fill]) -> list[float]:
-            return list(map(operator.add, *rate([replace(fill, cloze=new[fill.cloze]) for fill in fills])))
+            return list(map(operator.add, *rate([replace(fill, cloze=new[fill.cloze]) for fill in fills]), strict=True))
 
         with rough():
             written = self._run.editor.propose([clozes[at] for at in new], appeal, reach) if new else []

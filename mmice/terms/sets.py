@@ -14,6 +14,7 @@ import regex
 from mmice.errors import InputError
 from mmice.storage import private_folder, write_whole, writing
 from mmice.terms.grammar import gender_of
+lazy from mmice.tables import decode
 
 BUNDLED = ("groups", "sides", "sex", "age")
 MAX_CHARACTERS = 50_000
@@ -133,8 +134,6 @@ def find(name_or_path: str, language: str, folder: Path | None = None) -> TermSe
 
 
 def read(path: Path, language: str) -> TermSet:
-    from mmice.tables import decode  # pandas is slow to import
-
     try:
         with path.open("rb") as file:
             data = file.read(4 * MAX_CHARACTERS + 4)  # enough to be past the limit in any encoding

@@ -2,12 +2,9 @@
 
 import random
 from collections.abc import Callable, Sequence
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def shuffled_batches(
+def shuffled_batches[Item](
     items: Sequence[Item], length: Callable[[Item], int], size: int, generator: random.Random
 ) -> list[list[Item]]:
     """Batches in random order, each of similar lengths so that little work goes on padding."""

@@ -13,6 +13,8 @@ from mmice.labels import Examples
 from mmice.presets import DESCRIPTION_FILE, load_preset
 from mmice.training.background import Background, News, Order
 from mmice.training.settings import Stopped
+lazy from mmice.training.editor import train_editor
+lazy from mmice.training.predictor import train_predictor
 
 
 class Worker:
@@ -43,9 +45,6 @@ class Worker:
             self._tell(**fields)
 
     def _train(self) -> None:
-        from mmice.training.editor import train_editor
-        from mmice.training.predictor import train_predictor
-
         order = read_state(self._background.order_file, Order)
         if order is None:
             raise InputError("The training's texts are gone. Discard it, and start again.")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import regex
 import streamlit as st
@@ -18,9 +18,7 @@ from mmice.views.audit import Tables, figures
 from mmice.views.diff import diff
 from mmice.views.edits import CONTEXT_WORDS
 from mmice.views.markup import aside, badge, note, passage, row, stack, tag
-
-if TYPE_CHECKING:
-    from mmice.explainer import Explainer
+lazy from mmice.explainer import Explainer
 
 # The left hand judges the original on the row of digits, and the edit on the home row.
 _KEYS = {"original": ("12345", {UNSURE: "0"}), "edit": ("ASDFG", {UNSURE: "U", GARBLED: "X"})}
@@ -229,7 +227,7 @@ def draw_replay(store: Store) -> None:
     if None in mapping.values():
         return
 
-    def run(explainer: "Explainer", _: object) -> list[replay.Case]:
+    def run(explainer: Explainer, _: object) -> list[replay.Case]:
         with opened(path) as own:
             return replay.replay(own, explainer, mapping)  # type: ignore[arg-type]
 

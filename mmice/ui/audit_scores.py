@@ -1,7 +1,6 @@
 """The Audit page's first section: the model's answers, by group, and which rows to explain."""
 
 from collections.abc import Callable, Hashable
-from typing import TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -15,8 +14,6 @@ from mmice.ui.session import translator
 from mmice.views.audit import Tables, whole
 from mmice.views.audit_report import main_labels
 from mmice.views.markup import stack, tag
-
-T = TypeVar("T")
 
 _SAMPLE = 100
 _ROWS_LISTED = 200
@@ -36,7 +33,7 @@ def draw(store: Store) -> None:
     _rows(store, tables)
 
 
-def _recent(store: Store, counts: overview.Counts, query: Callable[..., T], *arguments: Hashable) -> T:
+def _recent[T](store: Store, counts: overview.Counts, query: Callable[..., T], *arguments: Hashable) -> T:
     """Each of these reads every row, so a click repeats only the one that it changes."""
     key, question = f"audit-recent-{query.__name__}", (counts, arguments)
     if st.session_state.get(key, [None])[0] != question:

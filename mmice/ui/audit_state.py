@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import streamlit as st
 
@@ -23,9 +23,7 @@ from mmice.ui.progress import error_message
 from mmice.ui.session import remembered, translator, workspace
 from mmice.ui.steering import Steering
 from mmice.views.audit import progress_text
-
-if TYPE_CHECKING:
-    from mmice.explainer import Explainer
+lazy from mmice.explainer import Explainer
 
 _ASKINGS = count()
 
@@ -97,7 +95,7 @@ def follow_test(store: Store) -> None:
     """Carry out the test that was asked for. Call it last: the page ends here until the test is done."""
     path, (asked, asking) = store.path, st.session_state["audit-trial"]
 
-    def test(explainer: "Explainer", job: Job[Any]) -> object:
+    def test(explainer: Explainer, job: Job[Any]) -> object:
         with opened(path) as own:
             intake.check_subject(own, steps.describe(explainer, own.subject.models.language))
             if isinstance(asked, rules.Rule):

@@ -1,7 +1,7 @@
 """A dialog in which to find a model's folder by clicking. It shows the server's disk, so only to its own user."""
 
 from collections.abc import Callable
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import streamlit as st
@@ -75,7 +75,7 @@ def _listing(entries: list[Entry]) -> None:
         for entry in shown
     ]
     ends = list(accumulate(map(len, names), initial=0))
-    rows = {Span(*pair): entry for pair, entry in zip(zip(ends, ends[1:], strict=False), shown, strict=True)}
+    rows = {Span(*pair): entry for pair, entry in zip(pairwise(ends), shown, strict=True)}
 
     def open_or_pick(row: Span) -> None:
         if rows[row].kind == "folder":

@@ -4,11 +4,9 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from mmice.errors import InputError
-
-T = TypeVar("T")
 
 _log = logging.getLogger(__name__)
 
@@ -21,13 +19,13 @@ class Stopped(Exception):
     """Raised by work that was stopped and has nothing to return."""
 
 
-class Job(Generic[T]):
+class Job[T]:
     """One piece of work, written by its worker and read by any page.
 
     `value` is the best result so far, and the final one once the job is `done`.
     """
 
-    def __init__(self, work: Callable[["Job[T]"], T]) -> None:
+    def __init__(self, work: Callable[[Job[T]], T]) -> None:
         self.value: T | None = None
         self.progress: object = None
         self.error: Exception | None = None
@@ -81,7 +79,7 @@ class Job(Generic[T]):
         finally:
             self._finish()
 
-    def _take(self) -> Callable[["Job[T]"], T] | None:
+    def _take(self) -> Callable[[Job[T]], T] | None:
         """Hand the work over exactly once, and let go of the models that it refers to."""
         with self._claim:
             work, self._work = self._work, None
@@ -101,7 +99,7 @@ class JobQueue:
         self._waiting: deque[Job[Any]] = deque()
         self._lock = threading.Lock()
 
-    def submit(self, work: Callable[[Job[T]], T]) -> Job[T]:
+    def submit[T](self, work: Callable[[Job[T]], T]) -> Job[T]:
         """Queue the work. When the queue is full, the job has already failed with `Busy`."""
         job = Job(work)
         with self._lock:

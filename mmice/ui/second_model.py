@@ -8,6 +8,7 @@ from mmice.choice import ModelChoice
 from mmice.errors import InputError
 from mmice.explanation import Prediction
 from mmice.folders import Entry
+from mmice.text import Change
 from mmice.ui import browse, choose, visitor, widgets, work
 from mmice.ui.progress import error_message
 from mmice.ui.session import showing, translator, workspace
@@ -29,7 +30,7 @@ def opinions(past: History, before: Prediction) -> None:
     preset = preset_at(second.preset)
     if preset and preset.notice and preset != space.preset:
         widgets.note(localised(preset.notice, t), "warning")
-    captions = {(): t("what-if.origin.original")}
+    captions: dict[tuple[Change, ...], str] = {(): t("what-if.origin.original")}
     captions.setdefault(past.draft.on, t("what-if.box"))
     for number, edit in enumerate(work.explanation(before).edits, 1):
         captions.setdefault(edit.changes, t("second.edit", number=number))
@@ -38,7 +39,12 @@ def opinions(past: History, before: Prediction) -> None:
         text, edits = space.text, tuple(captions)
         return work.result(kind, edits, lambda models, _: WhatIf(models, text).score_all(edits), models=choice)
 
-    pairs = map(Opinion, answers(space.models, "first"), answers(replace(second, fixed=space.models.fixed), "second"))
+    pairs = map(
+        Opinion,
+        answers(space.models, "first"),
+        answers(replace(second, fixed=space.models.fixed), "second"),
+        strict=True,
+    )
     names = choose.name_of(space.models), choose.name_of(second)
     widgets.show(whatif.opinions(space.text, list(zip(captions.values(), pairs, strict=True)), names, t))
 

@@ -4,19 +4,16 @@ import gc
 import threading
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from mmice.choice import ModelChoice
 from mmice.ui.jobs import Job, JobQueue, Stopped
-
-if TYPE_CHECKING:
-    from mmice.explainer import Explainer
-    from mmice.hub import Download
+lazy from mmice.explainer import Explainer
+lazy from mmice.hub import Download
 
 
-def load(choice: ModelChoice, job: "Job[Explainer]") -> "Explainer":
-    def on_download(download: "Download") -> None:
+def load(choice: ModelChoice, job: Job[Explainer]) -> Explainer:
+    def on_download(download: Download) -> None:
         # Only between models: raising in the middle of one would leave the progress bars' lock held.
         if job.stop.is_set() and not job.done and not download.done:
             raise Stopped
@@ -32,7 +29,7 @@ class Shelf:
     differ only in thresholds or a fixed part share one load, which the caller then adjusts.
     """
 
-    def __init__(self, size: int, loader: "Callable[[ModelChoice, Job[Explainer]], Explainer]" = load) -> None:
+    def __init__(self, size: int, loader: Callable[[ModelChoice, Job[Explainer]], Explainer] = load) -> None:
         self._size = size
         self._loader = loader
         self._queue = JobQueue(workers=size, capacity=16)
@@ -40,7 +37,7 @@ class Shelf:
         self._awaited: WeakKeyDictionary[object, tuple[ModelChoice, Job[Explainer]]] = WeakKeyDictionary()
         self._lock = threading.RLock()
 
-    def get(self, choice: ModelChoice, tab: object) -> "Job[Explainer]":
+    def get(self, choice: ModelChoice, tab: object) -> Job[Explainer]:
         """The job that loads these models, started now if there is none. A tab waits for one load at a time."""
         choice = choice.bare
         with self._lock:
@@ -67,7 +64,7 @@ class Shelf:
             if job and not job.done and all(job is not other for _, other in self._awaited.values()):
                 job.cancel()
 
-    def peek(self, choice: ModelChoice) -> "Job[Explainer] | None":
+    def peek(self, choice: ModelChoice) -> Job[Explainer] | None:
         """The job for these models, if there is one. Asking counts as using them."""
         with self._lock:
             if job := self._jobs.pop(choice.bare, None):
@@ -80,7 +77,7 @@ class Shelf:
             if (job := self._jobs.get(choice.bare)) and job.done:
                 del self._jobs[choice.bare]
 
-    def _load(self, choice: ModelChoice, job: "Job[Explainer]") -> "Explainer":
+    def _load(self, choice: ModelChoice, job: Job[Explainer]) -> Explainer:
         self._keep(self._size - 1)
         # Models refer to themselves through their hooks, and Python may wait long before it looks for such cycles.
         gc.collect()

@@ -18,7 +18,7 @@ class Steering:
     hold_others: bool = False
 
     @staticmethod
-    def of(saved: Explanation) -> "Steering":
+    def of(saved: Explanation) -> Steering:
         constraints = saved.options.constraints
         locked, only = (_words_in(saved.text, *spans) for spans in (constraints.locked, constraints.only))
         return Steering(locked, only, banned=constraints.banned, hold_others=saved.options.hold_others)
@@ -34,7 +34,7 @@ class Steering:
             "hold_others": self.hold_others,
         }
 
-    def clicked(self, text: str, span: Span, mark: str) -> "Steering":
+    def clicked(self, text: str, span: Span, mark: str) -> Steering:
         """Mark the span's words as `locked` or `only`, or unmark them if all are so marked. A word has one mark."""
         chosen = set(_words_in(text, span))
         marks = {name: set(getattr(self, name)) - chosen for name in ("locked", "only")}
@@ -42,10 +42,10 @@ class Steering:
             marks[mark] |= chosen
         return replace(self, locked=tuple(sorted(marks["locked"])), only=tuple(sorted(marks["only"])))
 
-    def banning(self, phrase: str) -> "Steering":
+    def banning(self, phrase: str) -> Steering:
         return replace(self, banned=tuple(dict.fromkeys((*self.banned, phrase))))
 
-    def carried(self, old: str, new: str) -> "Steering":
+    def carried(self, old: str, new: str) -> Steering:
         """For another text. Clicked words stay marked if it is mostly the same text and they are still in it."""
         changes = changes_between(old, new) if self.locked or self.only else ()
         if 2 * sum(len(word_list(change.span.of(old))) for change in changes) > len(words(old)):

@@ -1,7 +1,6 @@
 """The versions of the text that this tab has made, and their scores. What-if and guess-first both work on them."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, TypeVar
 
 import streamlit as st
 
@@ -17,11 +16,7 @@ from mmice.views.edits import CONTEXT_WORDS
 from mmice.whatif import Interrupted, Version, WhatIf
 from mmice.whatif.history import MAX_DRAFTS, Draft, History
 from mmice.whatif.results import differs
-
-if TYPE_CHECKING:
-    from mmice.explainer import Explainer
-
-T = TypeVar("T")
+lazy from mmice.explainer import Explainer
 
 # A progress bar in the answer's place would make the page blink at every key.
 _PATIENCE_SECONDS = 2
@@ -37,10 +32,10 @@ def history(name: str) -> History:
     return state[key]
 
 
-def ask(kind: str, text: str, label: str, question: Hashable, put: Callable[[WhatIf], T]) -> T:
+def ask[T](kind: str, text: str, label: str, question: Hashable, put: Callable[[WhatIf], T]) -> T:
     """Put a question about a text, as `work.result` does."""
 
-    def answer(models: "Explainer", job: Job[T]) -> T:
+    def answer(models: Explainer, job: Job[T]) -> T:
         try:
             return put(WhatIf(models, text, label, job.stop))
         except Interrupted:

@@ -10,7 +10,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
 
 import streamlit as st
 
@@ -25,11 +24,9 @@ from mmice.ui.jobs import Job, JobQueue
 from mmice.ui.session import translator, watch_for_leaving, workspace
 from mmice.ui.shelf import SHELF
 from mmice.views.models import Description
+lazy from mmice.explainer import Explainer
+lazy from mmice.hub import fetch
 
-if TYPE_CHECKING:
-    from mmice.explainer import Explainer
-
-T = TypeVar("T")
 Curve = list[tuple[float, float]]
 
 # Searches have a queue of their own, so that they never hold up anyone's quick questions.
@@ -39,7 +36,7 @@ QUICK = JobQueue(workers=1, capacity=16)
 PATIENCE_SECONDS = 0.2
 
 
-def _explainer(choice: ModelChoice) -> "Explainer":
+def _explainer(choice: ModelChoice) -> Explainer:
     """Those models as loaded, without the choice's thresholds and fixed part."""
     t, space = translator(), workspace()
     if space.given_up == choice.bare:
@@ -70,10 +67,10 @@ def _ask_kind() -> None:
                 st.button(t(answer), on_click=space.adjust, kwargs={"multilabel": multilabel})
 
 
-def result(
+def result[T](
     kind: str,
     question: Hashable,
-    work: "Callable[[Explainer, Job[T]], T]",
+    work: Callable[[Explainer, Job[T]], T],
     draw: Callable[[T], None] | None = None,
     *,
     models: ModelChoice | None = None,
@@ -155,7 +152,7 @@ def attributions(label: str, methods: tuple[str, ...]) -> list[Attribution]:
 def removal_curves(rankings: list[Attribution]) -> dict[str, Curve]:
     """By method: the label's probability as that ranking's words are removed."""
 
-    def measure(models: "Explainer", job: Job[dict[str, Curve]]) -> dict[str, Curve]:
+    def measure(models: Explainer, job: Job[dict[str, Curve]]) -> dict[str, Curve]:
         wanted = {ranking.method: ranking for ranking in rankings}
         return {method: models.removal_curve(one) for method, one in wanted.items() if not job.stop.is_set()}
 
@@ -167,7 +164,7 @@ def description() -> Description:
     space = workspace()
     choice, text = space.models, space.text
 
-    def describe(loaded: "Explainer", _: Job[Description]) -> Description:
+    def describe(loaded: Explainer, _: Job[Description]) -> Description:
         models, said = loaded, None
         # A fixed part that the model cannot take is put right on this very page, so it must not end it.
         with suppress(InputError):
@@ -189,16 +186,14 @@ def description() -> Description:
     return result("describe", choice, describe, models=choice.bare, quick=True, patience=1)
 
 
-def _card(models: "Explainer", choice: ModelChoice) -> str:
-    from mmice.hub import fetch  # slow to import
-
+def _card(models: Explainer, choice: ModelChoice) -> str:
     preset = models.preset
     if choice.function or (preset and preset.card):
         return preset.card if preset else ""
     name = preset.locate(preset.predictor) if preset else str(choice.predictor)
     try:
         return (fetch(model_in(name, "predictor")) / CARD_FILE).read_text(encoding="utf-8", errors="replace")
-    except (InputError, OSError):  # it has none, or its folder has gone since it was loaded
+    except InputError, OSError:  # it has none, or its folder has gone since it was loaded
         return ""
 
 

@@ -35,7 +35,7 @@ def beside(probability: float, threshold: float | None, t: Translator) -> str:
 def bars(before: Prediction, t: Translator, after: tuple[float, ...] | None = None, keep: str | None = None) -> Html:
     """The most probable labels, `keep` and those that switch. With `after`, a thin bar shows where each one was."""
     now = replace(before, probabilities=after) if after else before
-    peaks = dict(zip(before.labels, map(max, before.probabilities, now.probabilities), strict=True))
+    peaks = dict(zip(before.labels, map(max, before.probabilities, now.probabilities, strict=True), strict=True))
     was, given = set(before.given()), set(now.given())
     shown = sorted(peaks, key=lambda one: (one != keep, one not in was ^ given, one not in given, -peaks[one]))
     shown = shown[:MAX_LABELS]

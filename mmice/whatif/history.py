@@ -79,7 +79,7 @@ class History:
                 self.typing = True
         self.typing = self.typing and not paused
 
-    def rebased(self, original: str) -> "History":
+    def rebased(self, original: str) -> History:
         """The history for another original. If that is one of these versions, the others stay within reach."""
         history, texts = History(original), list(map(self.text_of, self.drafts))
         if original in texts:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from threading import Event
-from typing import TYPE_CHECKING
 
 from mmice import terms
 from mmice.errors import InputError
@@ -12,9 +11,11 @@ from mmice.explanation import Edit, Explanation, Prediction
 from mmice.text import Change, Span, apply, changes_between, check_text, words
 from mmice.whatif.results import Contest, Entry, Opinion, Shares, Swapped, Version, differs
 from mmice.whatif.shapley import MAX_EXACT, Subset, shapley
-
-if TYPE_CHECKING:
-    from mmice.explainer import Explainer
+lazy from mmice.constraints import find
+lazy from mmice.explainer import Explainer
+lazy from mmice.predictor.base import label_index
+lazy from mmice.predictor.goal import Goal
+lazy from mmice.whatif.alternatives import alternatives
 
 Edited = str | Edit | Version | Iterable[Change]  # the new text, or changes on the original
 
@@ -36,9 +37,7 @@ class WhatIf:
     `label` is the one whose probability is followed: by default, the contrast that `explain` would choose.
     """
 
-    def __init__(self, explainer: "Explainer", text: str, label: str | None = None, stop: Event | None = None) -> None:
-        from mmice.predictor.base import label_index  # imports torch
-
+    def __init__(self, explainer: Explainer, text: str, label: str | None = None, stop: Event | None = None) -> None:
         self.explainer, self.text, self._stop = explainer, text, stop
         self.original = Version.unchanged(text, explainer.predict(text))
         wanted = self.original.prediction.default_contrast if label is None else label
@@ -74,7 +73,6 @@ class WhatIf:
 
         A word given as a string is taken where it first occurs.
         """
-        from mmice.whatif.alternatives import alternatives  # imports torch
 
         if not (isinstance(count, int) and 1 <= count <= MAX_ALTERNATIVES):
             raise InputError(f"Ask for 1 to {MAX_ALTERNATIVES} alternatives, not {count!r}.")
@@ -92,14 +90,13 @@ class WhatIf:
             raise InputError(f"That makes {len(found):,} swaps, and the limit is {MAX_SWAPS}. Use a shorter list.")
         return [Swapped(one.source, one.target, one.exchanged, self.score(one.changes)) for one in found]
 
-    def second_opinion(self, other: "Explainer", edits: Iterable[Edited]) -> list[Opinion]:
+    def second_opinion(self, other: Explainer, edits: Iterable[Edited]) -> list[Opinion]:
         """Both predictors' answers to the original, and then to each edit. Their labels need not be the same."""
         first = [self.original, *self.score_all(edits)]
-        return list(map(Opinion, first, WhatIf(other, self.text, stop=self._stop).score_all(first)))
+        return list(map(Opinion, first, WhatIf(other, self.text, stop=self._stop).score_all(first), strict=True))
 
     def contest(self, explanation: Explanation, guesses: Iterable[Edited]) -> Contest:
         """Guesses beside the search's best edit, held to the same goal and scored by the same metrics."""
-        from mmice.predictor.goal import Goal  # imports torch
 
         if explanation.text != self.text:
             raise InputError("The explanation is of another text. Explain this one first.")
@@ -136,8 +133,6 @@ class WhatIf:
         return changes
 
     def _place(self, word: str | Span) -> Span:
-        from mmice.constraints import find
-
         found = find(self.text, [word])
         if not found:
             raise InputError("That word is not in the text. Give a whole word, as the text has it.")

@@ -25,7 +25,7 @@ class Version:
     flipped: bool  # the class is another, or some label is switched on or off
 
     @staticmethod
-    def unchanged(text: str, prediction: Prediction) -> "Version":
+    def unchanged(text: str, prediction: Prediction) -> Version:
         return Version(text, (), prediction, False)
 
 

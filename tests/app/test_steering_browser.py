@@ -145,7 +145,10 @@ def test_words_are_chosen_by_keys_or_a_drag_and_a_bad_pattern_changes_nothing(pa
     see(page, page.locator(".mm-limits .mm-chosen", has_text="music was awful"))
     add(page, "Lock all", "(unclosed")
     constraints = settled(page, "not a regular expression").options.constraints
-    assert ([span.of(TEXT) for span in constraints.only], constraints.locked) == (["film is dull", "music was awful"], ())
+    assert ([span.of(TEXT) for span in constraints.only], constraints.locked) == (
+        ["film is dull", "music was awful"],
+        (),
+    )
 
     button(page, "Other formats").click()
     with page.expect_download() as started:

@@ -6,18 +6,20 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from threading import Event
-from typing import TYPE_CHECKING
 
 from mmice.cli.common import add_model_arguments, chosen_models, show_download, status, stop_on_interrupt
 from mmice.constraints import PATTERNS
 from mmice.errors import InputError
 from mmice.i18n import Translator
 from mmice.settings import DEFAULT_SEARCH, METRICS, SEARCHES
-
-if TYPE_CHECKING:
-    from mmice.audit.crew import Crew
-    from mmice.audit.plan import Progress
-    from mmice.choice import ModelChoice
+lazy from mmice.audit.cluster import on_dask
+lazy from mmice.audit.crew import Alone, Crew
+lazy from mmice.audit.plan import Columns, Progress, Selection, Settings
+lazy from mmice.audit.runner import audit
+lazy from mmice.audit.store import opened
+lazy from mmice.choice import ModelChoice
+lazy from mmice.cli.audit.terminal import print_audit
+lazy from mmice.views.audit import progress_text
 
 _SECONDS_BETWEEN_LOG_LINES = 10
 
@@ -62,10 +64,8 @@ def pairs(mapping: list[str]) -> list[tuple[str, str]]:
 
 
 @contextmanager
-def hired(args: argparse.Namespace, choice: "ModelChoice") -> Iterator["Crew"]:
+def hired(args: argparse.Namespace, choice: ModelChoice) -> Iterator[Crew]:
     """The crew that the arguments ask for. Once it is ready, Ctrl+C stops it in good order."""
-    from mmice.audit.cluster import on_dask
-    from mmice.audit.crew import Alone
 
     with ExitStack() as stack:
         if args.scheduler:
@@ -82,9 +82,7 @@ class ProgressLine:
     def __init__(self) -> None:
         self._shown = float("-inf")
 
-    def __call__(self, progress: "Progress") -> None:
-        from mmice.views.audit import progress_text
-
+    def __call__(self, progress: Progress) -> None:
         ended = progress.done == progress.total
         if sys.stderr.isatty() or ended or time.monotonic() - self._shown > _SECONDS_BETWEEN_LOG_LINES:
             self._shown = time.monotonic()
@@ -92,11 +90,6 @@ class ProgressLine:
 
 
 def run(args: argparse.Namespace) -> int:
-    from mmice.audit.plan import Columns, Selection, Settings
-    from mmice.audit.runner import audit
-    from mmice.audit.store import opened
-    from mmice.cli.audit.terminal import print_audit
-
     choice = chosen_models(args)
     mapping = tuple((name, label or None) for name, label in pairs(args.map))
     steering = (tuple(args.lock), tuple(args.lock_pattern), tuple(args.ban))

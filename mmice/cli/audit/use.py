@@ -12,6 +12,18 @@ from mmice.cli.audit.run import ProgressLine, add_crew_arguments, hired, pairs
 from mmice.cli.common import add_model_arguments, chosen_models, read_explanation, show_download
 from mmice.errors import InputError
 from mmice.i18n import DEFAULT_LANGUAGE, LANGUAGES, Translator
+lazy from mmice import terms
+lazy from mmice.audit import findings, intake, replay, rules, swaps
+lazy from mmice.audit.plan import Aim
+lazy from mmice.audit.runner import is_finished
+lazy from mmice.audit.store import opened
+lazy from mmice.choice import ModelChoice
+lazy from mmice.cli.audit.terminal import print_audit, print_line, print_rules, print_swap, print_table
+lazy from mmice.export import check_suffix, explanation_file
+lazy from mmice.export_audit import audit_file
+lazy from mmice.presets import data_folder
+lazy from mmice.storage import replacing
+lazy from mmice.views.audit_report import Contents
 
 
 def add_export_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,19 +42,11 @@ def add_export_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _write(path: Path, pieces: Iterable[bytes]) -> None:
-    from mmice.storage import replacing
-
     with replacing(path) as file:
         file.writelines(pieces)
 
 
 def export(args: argparse.Namespace) -> int:
-    from mmice.audit.runner import is_finished
-    from mmice.audit.store import opened
-    from mmice.export import check_suffix, explanation_file
-    from mmice.export_audit import audit_file
-    from mmice.views.audit_report import Contents
-
     source, suffix = Path(args.store), args.out.suffix.lower()
     check_suffix(suffix)
     if source.resolve() == args.out.resolve():
@@ -75,14 +79,6 @@ def add_rules_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def test_rules(args: argparse.Namespace) -> int:
-    from mmice import terms
-    from mmice.audit import findings, intake, rules, swaps
-    from mmice.audit.plan import Aim
-    from mmice.audit.store import opened
-    from mmice.choice import ModelChoice
-    from mmice.cli.audit.terminal import print_audit, print_rules, print_swap
-    from mmice.presets import data_folder
-
     with opened(args.store) as store:
         store.verify()
         if args.expected is not None:
@@ -116,11 +112,7 @@ def add_replay_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
 
 
-def replay(args: argparse.Namespace) -> int:
-    from mmice.audit import replay
-    from mmice.audit.store import opened
-    from mmice.cli.audit.terminal import print_line, print_table
-
+def run_replay(args: argparse.Namespace) -> int:
     if not (args.preset or args.predictor or args.function):
         raise InputError("Name the model to replay on, with --preset, --predictor or --function.")
     t, mapping = Translator(), dict(pairs(args.map))
@@ -154,5 +146,10 @@ def replay(args: argparse.Namespace) -> int:
 COMMANDS = [
     ("export", "write an audit or an explanation as HTML, CSV, Excel or JSON Lines", add_export_arguments, export),
     ("rules", "test a change as a rule, or swap terms, across an audit's file", add_rules_arguments, test_rules),
-    ("replay", "check another model against an audit's reviews; 1 if it is newly wrong", add_replay_arguments, replay),
+    (
+        "replay",
+        "check another model against an audit's reviews; 1 if it is newly wrong",
+        add_replay_arguments,
+        run_replay,
+    ),
 ]

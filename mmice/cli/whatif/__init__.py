@@ -7,6 +7,12 @@ from dataclasses import replace
 from mmice.cli.common import add_model_arguments, chosen_models, read_explanation, read_text, show_download
 from mmice.errors import InputError
 from mmice.text import check_text
+lazy from mmice import terms
+lazy from mmice.choice import ModelChoice
+lazy from mmice.cli.whatif.terminal import print_report
+lazy from mmice.presets import data_folder, preset_folders
+lazy from mmice.whatif import WhatIf
+lazy from mmice.whatif.report import Breakdown, Report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,12 +37,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from mmice import terms
-    from mmice.choice import ModelChoice
-    from mmice.presets import data_folder, preset_folders
-    from mmice.whatif import WhatIf
-    from mmice.whatif.report import Breakdown, Report
-
     text = read_text(args.text)
     for edited in args.edit:
         check_text(edited)
@@ -78,8 +78,6 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         sys.stdout.buffer.write(report.to_json().encode() + b"\n")
     else:
-        from mmice.cli.whatif.terminal import print_report
-
         print_report(report)
     return 0
 
