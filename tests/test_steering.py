@@ -79,15 +79,17 @@ def test_flips_cross_the_deployed_threshold_and_held_labels_do_not(multilabel, t
         assert [(old > limit) != (new > limit) for old, new, limit in rows] == [at == label for at in range(3)]
 
 
-def test_labels_that_moved_are_named_and_can_be_held(multilabel):
-    text = "The film is dull."
-    others = [word for word in tiny.THINGS + tiny.BAD if word != "film"]
-    free = multilabel.explain(text, "praise", only=["dull"], ban=others, search="thesis", n_edits=5)
-    for edit in free.edits:
-        assert free.moved(edit) == ["blame"] * (not multilabel.predict(edit.text).says("blame"))
-    assert any(map(free.moved, free.edits))
-    held = multilabel.explain(text, "blame", hold_others=True)
-    assert held.edits
+def test_labels_that_moved_are_named_and_can_be_held(masked):
+    def predict(texts):
+        return [[0.9 if on else 0.1 for on in ("film" in text and "dull" in text, "dull" in text)] for text in texts]
+
+    linked = Explainer.load(
+        predictor=predict, labels=["dull film", "blame"], multilabel=True, editor=masked, fluency=masked
+    )
+    free = linked.explain("The film is dull.", "dull film", lock=["film"])
+    assert free.moved(free.edits[0]) == ["blame"]
+    held = linked.explain("The film is dull.", "dull film", hold_others=True)
+    assert "dull" in held.edits[0].text
     assert held.moved(held.edits[0]) == []
 
 

@@ -61,6 +61,7 @@ def test_a_trained_predictor_is_a_standard_adapter_that_can_be_copied(tmp_path, 
     assert ours.says("praise")
 
 
+@pytest.mark.slow
 def test_the_defaults_learn_a_label_on_three_rows_in_a_hundred(tmp_path):
     def rows(count, seed):
         generator, texts, targets = random.Random(seed), [], []
@@ -115,6 +116,7 @@ def test_names_numbers_and_rare_words_are_never_taught():
     assert [word.of(text) for word in teachable.of(text, words(text))] == [",", ",", "has", "a", "problem", "."]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("guarded", [True, False])
 def test_a_planted_name_comes_back_only_without_the_guard(tmp_path, monkeypatch, sentiment, guarded):
     if not guarded:

@@ -180,7 +180,7 @@ def opened(path: str | Path, create: bool = False) -> Iterator[Store]:
     with (
         _explained(path),
         _tidied(path) if create else nullcontext(),
-        closing(sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, uri=True)) as connection,
+        closing(sqlite3.connect(address, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)) as connection,
     ):
         store = Store(path, connection)
         for setting in ("trusted_schema = OFF", "temp_store = MEMORY", "secure_delete = ON", "cell_size_check = ON"):

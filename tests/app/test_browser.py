@@ -120,7 +120,8 @@ class TestWithModels:
             go_to(page, name, shows)
             expect(main).to_contain_text(HOSTILE)
             expect(page.locator(".mm-status")).to_have_count(0)
-            assert main.locator("img, .katex, strong:not(.mm-document strong)").count() == 0
+            assert main.locator("img, .katex").count() == 0
+            assert set(main.locator("strong").all_inner_texts()).isdisjoint(HOSTILE.split("**")[1::2])
 
     def test_a_download_opens_again_and_other_weights_are_pointed_out(self, page: Page) -> None:
         result = Explanation.from_json(download(page))

@@ -65,6 +65,12 @@ def try_each_part(page, group):
         download_all(page)
 
 
+def learn(page):
+    for name in ("guess", "slide", "lesson"):
+        page.get_by_role("button", name=t(f"{name}.name"), exact=True).click()
+        settle(page)
+
+
 def audit(page):
     start_audit(page)
     page.get_by_role("button", name=re.compile(r"^Explain(:| once)")).click()
@@ -84,7 +90,7 @@ VISITS = {
     "Explain": export,
     "What-if": lambda page: try_each_part(page, t("what-if.tools")),
     "Audit": audit,
-    "Learn": lambda page: try_each_part(page, t("learn.part")),
+    "Learn": learn,
     "Models": save_preset,
     "Train": lambda page: upload_rows(page, 60_000),  # past the size at which uploads would go to a temporary file
 }
