@@ -13,7 +13,7 @@ from mmice.editor.loading import default_editor
 from mmice.metrics.fluency import CausalFluency
 from mmice.metrics.minimality import levenshtein, word_levenshtein
 from mmice.settings import METRICS
-from mmice.text import apply, sentences
+from mmice.text import changed_sentences
 
 # Readers that take no part in any search.
 JUDGES = {"en": "openai-community/gpt2"}
@@ -49,15 +49,7 @@ class Bench:
 
     def _perplexity_rise(self, result: Explanation) -> float:
         """The log of the changed sentences' perplexity, after over before."""
-        changes = result.edits[0].changes
-        touched = [
-            one for one in sentences(result.text, 64) if any(one.start <= c.end and c.start <= one.end for c in changes)
-        ]
-        before, after = [], []
-        for span in _joined([(one.start, one.end) for one in (*touched, *(change.span for change in changes))]):
-            before.append(result.text[slice(*span)])
-            after.append(apply(before[-1], [c.shifted(-span[0]) for c in changes if span[0] <= c.start <= span[1]]))
-        old, new = self._judge.perplexities(["\n".join(before), "\n".join(after)])
+        old, new = self._judge.perplexities(changed_sentences(result.text, result.edits[0].changes))
         return math.log(new / old)
 
     def table(self, study: str) -> Iterator[str]:
@@ -76,16 +68,6 @@ class Bench:
                 mean_and_interval(list(map(self._perplexity_rise, found)), lambda rise: f"{math.exp(rise):.2f}"),
                 mean_and_interval([result.seconds for result in results], "{:.2f}".format),
             )
-
-
-def _joined(spans: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
-    joined: list[tuple[int, int]] = []
-    for start, end in sorted(spans):
-        if joined and start <= joined[-1][1]:
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
-        else:
-            joined.append((start, end))
-    return joined
 
 
 def searches(bench: Bench) -> Arms:

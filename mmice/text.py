@@ -20,6 +20,7 @@ _WORD = regex.compile(
     """,
     regex.VERBOSE,
 )
+SENTENCE_WORDS = 60  # a longer one is measured in parts
 _SENTENCE_END = regex.compile(r"[.!?…]+[\"'”’)]*(?=\s)|\n")
 _LETTER = regex.compile(r"\w")
 _CLOSING = tuple(".,;:!?)…")
@@ -187,3 +188,23 @@ def match_case(new: str, old: str) -> str:
     if old.isupper() and len(old) > 1:
         return new.upper()
     return new[:1].upper() + new[1:] if old[:1].isupper() else new
+
+
+def changed_sentences(text: str, changes: Sequence[Change]) -> tuple[str, str]:
+    """Before and after. The rest of a long text would only dilute a comparison of the two."""
+    touching = [
+        sentence
+        for sentence in sentences(text, SENTENCE_WORDS)
+        if any(change.start <= sentence.end and sentence.start <= change.end for change in changes)
+    ]
+    regions: list[Span] = []
+    for span in sorted([*touching, *(change.span for change in changes)]):
+        if regions and span.start <= regions[-1].end:
+            regions[-1] = Span(regions[-1].start, max(regions[-1].end, span.end))
+        else:
+            regions.append(span)
+    edited = (
+        apply(region.of(text), [change.shifted(-region.start) for change in changes if region.holds(change.span)])
+        for region in regions
+    )
+    return "\n".join(region.of(text) for region in regions), "\n".join(edited)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mmice.ui import question, second_model, term_swaps, versions, whatif_tools, widgets
-from mmice.ui.session import remembered, translator, workspace
+from mmice.ui.session import remembered, switch_to, translator, workspace
 from mmice.whatif import Version
 
 TOOLS = ("changes", "words", "terms", "second", "history")
@@ -25,7 +25,7 @@ def buttons() -> None:
     st.button(t("what-if.reset"), disabled=not past.at, on_click=past.go, args=[0])
     if st.button(t("what-if.explain"), type="primary", disabled=not past.can_score(past.draft)):
         space.change(text=past.text)
-        st.switch_page("pages/1_Explain.py")
+        switch_to("Explain")
 
 
 @st.fragment

@@ -10,11 +10,9 @@ lazy import torch
 from mmice.audit.plan import Settings, Subject
 from mmice.errors import InputError
 from mmice.explanation import Explanation, Prediction
-from mmice.text import Span, apply, check_text, sentences
+from mmice.text import SENTENCE_WORDS, changed_sentences, check_text, sentences
 lazy from mmice.explainer import Explainer
 lazy from mmice.metrics.minimality import mauve_distance
-
-_SENTENCE_WORDS = 60
 
 
 @dataclass(frozen=True)
@@ -60,38 +58,18 @@ def search(
         explanation = replace(explainer.explain(text, contrast, stop=stop, **asdict(settings)), trace=())
         if not explanation.edits:
             return Found(explanation, None)
-        before, after = explainer.tools_for(text).fluency.perplexities(_changed_sentences(explanation))
+        changed = changed_sentences(text, explanation.edits[0].changes)
+        before, after = explainer.tools_for(text).fluency.perplexities(changed)
         return Found(explanation, math.log(after / before))
     except Exception as error:  # as above
         return Failure.of(error)
-
-
-def _changed_sentences(explanation: Explanation) -> tuple[str, str]:
-    """Before and after. The rest of a long text would only dilute the ratio, and cost most of a search's time."""
-    text, changes = explanation.text, explanation.edits[0].changes
-    touching = [
-        sentence
-        for sentence in sentences(text, _SENTENCE_WORDS)
-        if any(change.start <= sentence.end and sentence.start <= change.end for change in changes)
-    ]
-    regions: list[Span] = []
-    for span in sorted([*touching, *(change.span for change in changes)]):
-        if regions and span.start <= regions[-1].end:
-            regions[-1] = Span(regions[-1].start, max(regions[-1].end, span.end))
-        else:
-            regions.append(span)
-    edited = (
-        apply(region.of(text), [change.shifted(-region.start) for change in changes if region.holds(change.span)])
-        for region in regions
-    )
-    return "\n".join(region.of(text) for region in regions), "\n".join(edited)
 
 
 def embed(explainer: Explainer, language: str, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
     """The mean token vector of each original and then of its edit, all in one editor's space."""
 
     embedder = replace(explainer, language=language).embedder_for("")
-    cut = [[span.of(text) for span in sentences(text, _SENTENCE_WORDS)] or [" "] for pair in pairs for text in pair]
+    cut = [[span.of(text) for span in sentences(text, SENTENCE_WORDS)] or [" "] for pair in pairs for text in pair]
     distinct = list(dict.fromkeys(sentence for text in cut for sentence in text))
     vectors = dict(zip(distinct, embedder.vectors(distinct), strict=True))
     return [torch.cat([vectors[sentence] for sentence in text]).mean(0).nan_to_num().tolist() for text in cut]

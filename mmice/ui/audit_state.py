@@ -16,11 +16,10 @@ from mmice.audit.plan import Progress
 from mmice.audit.store import Store, opened
 from mmice.choice import ModelChoice
 from mmice.errors import InputError
-from mmice.presets import resources
 from mmice.ui import widgets, work
 from mmice.ui.jobs import Job
 from mmice.ui.progress import error_message
-from mmice.ui.session import remembered, translator, workspace
+from mmice.ui.session import remembered, switch_to, translator, workspace
 from mmice.ui.steering import Steering
 from mmice.views.audit import progress_text
 lazy from mmice.explainer import Explainer
@@ -121,4 +120,4 @@ def open_elsewhere(store: Store, text: str, contrast: str | None, page: str) -> 
     searched = {"search": settings.search, "metric": settings.metric, "seed": settings.seed}
     workspace().change(models=models(store), text=text, steering=steering, **searched)
     workspace().change(contrast=contrast)
-    st.switch_page(next((resources() / "pages").glob(f"*_{page}.py")))
+    switch_to(page)

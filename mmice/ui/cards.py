@@ -5,9 +5,8 @@ from functools import partial
 import streamlit as st
 
 from mmice.explanation import Edit, Explanation
-from mmice.presets import resources
 from mmice.ui import widgets
-from mmice.ui.session import translator, workspace
+from mmice.ui.session import switch_to, translator, workspace
 from mmice.views import edits, markup
 
 
@@ -48,7 +47,7 @@ def _card(explanation: Explanation, edit: Edit, place: str, main: bool) -> None:
             icon = ":material/edit_note:"
             if st.button(t("steer.try"), f"try-{key}", type="tertiary", icon=icon, disabled=running):
                 workspace().tried = edit
-                st.switch_page(resources() / "pages" / "2_What-if.py")
+                switch_to("What-if")
             _bans(edit, key, running)
 
 

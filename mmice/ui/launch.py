@@ -40,8 +40,10 @@ def open_running() -> bool:
 @asynccontextmanager
 async def open_browser(_app: st.App) -> AsyncIterator[None]:
     """Streamlit does this by itself for a plain script, but not for an `st.App`."""
+    scheme = "https" if st.get_option("server.sslCertFile") else "http"
+    url = f"{scheme}://{st.get_option('browser.serverAddress')}:{st.get_option('server.port')}"
+    print(f"MMiCE is running at {url}\nKeep this window open while you work. Ctrl+C ends it.", flush=True)
     if not st.get_option("server.headless"):
-        url = f"http://{st.get_option('browser.serverAddress')}:{st.get_option('server.port')}"
         with suppress(InputError):  # the app works with a folder that it cannot write to
             process = psutil.Process()
             write_state(private_folder(data_folder()) / _RECORD, _Running, (process.pid, process.create_time(), url))

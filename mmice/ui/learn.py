@@ -7,7 +7,7 @@ import streamlit as st
 from mmice import lessons
 from mmice.explanation import Prediction
 from mmice.ui import question, versions, visitor, widgets, work
-from mmice.ui.session import remembered, translator, workspace
+from mmice.ui.session import remembered, switch_to, translator, workspace
 from mmice.ui.stepper import stepper
 from mmice.ui.workspace import known_preset
 from mmice.views import charts, learn, markup
@@ -36,21 +36,17 @@ def _guessing(before: Prediction) -> None:
         state.update({"guessed-for": asked, "guesses": (), "revealed": False})
         past.go(0)
 
-    def is_new() -> bool:
-        return past.can_score(past.draft) and past.text not in (past.original, *state.guesses)
-
-    def keep() -> None:
-        state.guesses = (*state.guesses, past.text) if is_new() else state.guesses
-        past.go(0)
-
-    def reveal() -> None:
-        state.update(guesses=(*state.guesses, past.text) if is_new() else state.guesses, revealed=True)
-
     def buttons() -> None:
         # Enabled even with nothing to keep, or a quick Tab would skip it before the last key had enabled it.
         last = len(state.guesses) >= MAX_GUESSES - 1  # revealing keeps one more
-        st.button(t("guess.keep"), on_click=keep, disabled=last, help=t("guess.keep_help"))
-        st.button(t("guess.reveal"), type="primary", on_click=reveal)
+        keep = st.button(t("guess.keep"), disabled=last, help=t("guess.keep_help"))
+        reveal = st.button(t("guess.reveal"), type="primary")
+        # Not in callbacks, which can run before the one that brings the last keys.
+        if keep or reveal:
+            is_new = past.can_score(past.draft) and past.text not in (past.original, *state.guesses)
+            state.update(guesses=(*state.guesses, past.text) if is_new else state.guesses, revealed=reveal)
+            past.go(0)
+            st.rerun()
 
     def again(keeping: tuple[str, ...]) -> None:
         state.update(guesses=keeping, revealed=False)
@@ -120,8 +116,8 @@ def saved_lessons() -> None:
         curves = {one.method: curve for one, curve in zip(attributions, lesson.evidence.curves, strict=True)}
         widgets.aside(t("lesson.curves"))
         widgets.chart(charts.removal_curves(curves, attributions[0].label, 0, t), t("attribution.curve"), "lesson")
-    page = {"rounds": "4_Search", "attributions": "1_Explain", "metrics": "5_Compare"}[kind]
+    page = {"rounds": "Search", "attributions": "Explain", "metrics": "Compare"}[kind]
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button(t(f"lesson.open_{kind}"), type="primary", on_click=partial(space.open, explanation)):
-            st.switch_page(f"pages/{page}.py")
+            switch_to(page)
         widgets.aside(f"{t('files.saved', name=explanation.models.predictor.name)} {t('explain.caveat')}")

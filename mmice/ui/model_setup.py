@@ -4,11 +4,10 @@ import streamlit as st
 
 from mmice.errors import InputError
 from mmice.i18n import LANGUAGES
-from mmice.presets import resources
 from mmice.saving import check_new_name
 from mmice.ui import choose, deployment, visitor, widgets, work
 from mmice.ui.progress import error_message
-from mmice.ui.session import bound, showing, translator, workspace
+from mmice.ui.session import bound, showing, switch_to, translator, workspace
 from mmice.views.models import Description
 
 
@@ -50,7 +49,7 @@ def untrained_editor() -> None:
         widgets.note(t("models.untrained_note"))
         if not workspace().models.function and st.button(t("models.train_editor"), icon=":material/model_training:"):
             st.session_state.setdefault("looks", {})["train-goal"] = "editor"
-            st.switch_page(resources() / "pages" / "9_Train.py")
+            switch_to("Train")
 
 
 def saving() -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from mmice.i18n import Translator, language_of
+from mmice.presets import resources
 from mmice.ui import visitor
 from mmice.ui.workspace import Workspace
 
@@ -25,6 +26,11 @@ def watch_for_leaving() -> Workspace:
 
 def translator() -> Translator:
     return Translator(workspace().language)
+
+
+def switch_to(page: str) -> None:
+    """Switch to `pages/N_{page}.py`. Streamlit would look for a relative path beside the wrong script."""
+    st.switch_page(next((resources() / "pages").glob(f"*_{page}.py")))
 
 
 def showing(name: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:

@@ -3,11 +3,10 @@
 import streamlit as st
 
 from mmice.errors import InputError
-from mmice.presets import resources
 from mmice.training.background import Background, News, State
 from mmice.ui import choose, visitor, widgets
 from mmice.ui.progress import error_message
-from mmice.ui.session import translator
+from mmice.ui.session import switch_to, translator
 from mmice.views import charts, training
 
 _REFRESH_SECONDS = 2
@@ -54,7 +53,7 @@ def _draw(background: Background, state: State, news: News) -> None:
         if state == "done":
             if st.button(t("train.use"), type="primary"):
                 choose.use_preset(news.name)
-                st.switch_page(resources() / "pages" / "1_Explain.py")
+                switch_to("Explain")
             st.button(t("train.another"), on_click=background.discard)
         elif state in ("running", "stopping"):
             st.button(

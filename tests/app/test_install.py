@@ -20,6 +20,7 @@ from watching import Watch
 from mmice import Explanation
 from mmice.i18n import Translator
 from mmice.presets import load_preset
+from mmice.text import word_list
 
 pytestmark = [pytest.mark.install, pytest.mark.skipif(sys.platform != "linux", reason="it runs a Linux launcher")]
 
@@ -137,13 +138,12 @@ def test_a_double_click_opens_the_app_and_each_preset_works_with_no_network(envi
                     page.get_by_role("option", name=f"({preset})").click()
                     if preset == "odio":  # the first whose samples are hateful
                         page.get_by_role("button", name=t("notice.accept")).click()
-                    see(
-                        page,
-                        page.locator(".mm-best", has_text=max(load_preset(preset).samples[0].text.split(), key=len)),
-                    )
+                    longest = max(word_list(load_preset(preset).samples[0].text), key=len)
+                    see(page, page.locator(".mm-best", has_text=longest))
                     assert Explanation.from_json(download(page)).models.preset == preset
                 for name in PAGES:
                     open_page(page, name)
+                assert page.get_by_text("Enable skills").count() == 0
         finally:
             app.kill()
     assert watch.noted("connected") == set()

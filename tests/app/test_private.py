@@ -188,7 +188,7 @@ def test_a_fault_shows_no_traceback_and_logs_no_text(tour, browser, server):
             assert page.get_by_test_id("stException").count() == 0
             assert server.log.read_text().count("ValueError (message withheld)") >= count
         explain(page, f"{TEXT} FaultyDownload")
-        see(page, page.locator(".mm-best", has_text="FaultyDownload"))
+        expect(page.locator(".mm-best", has_text="FaultyDownload")).to_be_visible()
         page.get_by_role("button", name="JSON").click()
         expect(page.get_by_test_id("stDownloadButtonError")).not_to_contain_text(SECRET)
     assert SECRET not in server.log.read_text()

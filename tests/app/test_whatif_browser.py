@@ -58,7 +58,7 @@ def test_lock_search_switch_a_change_off_and_type(browser: Browser, server: Serv
         page.get_by_text("Change 1", exact=True).click()
         without = apply(text, edit.changes[1:])
         expect(version(page)).to_have_value(without)
-        expect(answer).to_contain_text("Same answer")
+        expect(answer.locator(".mm-sentence")).to_have_text("NEGATIVE")
 
         # The box is never left, and no key is lost to the answers that arrive meanwhile.
         more = " But I loved it: a wonderful, brilliant film!"
