@@ -46,7 +46,7 @@ def rate_bar(rate: Rate, t: Translator, css: str = "") -> Html:
     )
     counted = t("audit.of", some=whole(rate.count, t), total=whole(rate.total, t))
     words = tag("span", "", counted, " ", tag("small", "", f"({_spread(rate, t)})"))
-    return tag("div", "rate", words, tag("div", f"meter {css}", *marks, aria_hidden="true"))
+    return tag("div", "rate", words, tag("div", f"gauge {css}", *marks, aria_hidden="true"))
 
 
 def figures(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Html:
