@@ -139,7 +139,9 @@ def _rule_form(store: Store, tables: Tables) -> None:
     aims = [None, *(Aim(label, on) for label in range(len(subject.labels)) for on in directions)]
 
     def ask() -> None:
-        rule = rules.Rule(state["audit-old"].strip(), state["audit-new"].strip(), aims[state["audit-rule-aim"]])
+        rule = rules.Rule(
+            state["audit-old"].strip(), state["audit-new"].strip(), aims[state[f"audit-rule-aim-{t.language}"]]
+        )
         audit_state.ask_to_test(replace(rule, everywhere=state["audit-everywhere"]))
 
     with st.form("audit-rule", height="stretch"):
@@ -148,7 +150,9 @@ def _rule_form(store: Store, tables: Tables) -> None:
         left.text_input(t("audit.find"), key="audit-old", placeholder=t("audit.find_empty"))
         right.text_input(t("audit.put"), key="audit-new", placeholder=t("audit.put_empty"))
         names = list(map(tables.aim, aims))
-        st.selectbox(t("audit.counts_as"), range(len(aims)), format_func=names.__getitem__, key="audit-rule-aim")
+        st.selectbox(
+            t("audit.counts_as"), range(len(aims)), format_func=names.__getitem__, key=f"audit-rule-aim-{t.language}"
+        )
         with st.container(horizontal=True, vertical_alignment="center"):
             st.form_submit_button(t("audit.test_rule"), type="primary", on_click=audit_state.attempt, args=[ask])
             st.checkbox(t("audit.everywhere"), key="audit-everywhere", help=t("audit.everywhere_help"))
