@@ -102,7 +102,8 @@ class Checkpoint:
                 trust_remote_code=False,
                 output_loading_info=True,
                 ignore_mismatched_sizes=True,
-                # A config could otherwise name a kernel on the hub, which transformers would fetch and import.
+                # transformers would fetch and import kernels from the hub: by default, or as a config asks.
+                use_kernels=False,
                 attn_implementation=None,
                 experts_implementation=None,
                 **config,

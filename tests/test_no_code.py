@@ -73,6 +73,13 @@ def test_a_configuration_cannot_call_for_a_kernel_from_the_hub(folder, sprung, m
     use(predictor=folder)
 
 
+def test_no_layer_is_swapped_for_a_kernel_from_the_hub(folder, monkeypatch):
+    asked = []
+    monkeypatch.setattr(transformers.PreTrainedModel, "set_use_kernels", lambda _, on, *more: asked.append(on))
+    use(predictor=folder)
+    assert set(asked) == {False}
+
+
 @pytest.mark.parametrize(
     "naming",
     [

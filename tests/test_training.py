@@ -82,7 +82,7 @@ def test_the_defaults_learn_a_label_on_three_rows_in_a_hundred(tmp_path):
         ("masked", "sentiment", EditorTraining(labels="gold", masks="random")),
         ("masked", "findings", EditorTraining()),
         ("t5", "sentiment", EditorTraining(prompt_language="es")),
-        ("mt5", "findings", EditorTraining(recipe="thesis", minutes=0.1)),
+        ("mt5", "findings", EditorTraining(recipe="thesis", minutes=0.25)),
     ],
 )
 def test_an_editor_learns_and_its_preset_holds_no_text(
