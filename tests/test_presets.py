@@ -88,6 +88,7 @@ class TestReviews:
 
 
 @pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.slow
 def test_every_first_screen_sample_flips(name):
     for sample in load_preset(name).samples:
         result = load(name).explain(sample.text, sample.contrast)

@@ -187,6 +187,7 @@ def wait_for(background, condition):
     raise AssertionError(f"still {state}")
 
 
+@pytest.mark.slow
 def test_a_background_training_outlives_a_kill_and_then_forgets_the_texts(home, masked):
     order = Order(
         "mis informes",

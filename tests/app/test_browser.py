@@ -76,6 +76,7 @@ class TestWithModels:
         assert Explanation.from_json(download(page)) == result
         assert "jokes" not in page.url + server.log.read_text()
 
+    @pytest.mark.slow
     def test_the_thesis_search_is_stepped_through(self, page: Page) -> None:
         go_to(page, "Search", SHOWS["Search"])
         page.get_by_role("radio", name="Thesis").click()
@@ -85,6 +86,7 @@ class TestWithModels:
         page.keyboard.press("ArrowLeft")
         see(page, page.get_by_text("Round 1, level 1"))
 
+    @pytest.mark.slow
     def test_a_firmer_flip_is_searched_for(self, page: Page) -> None:
         page.get_by_role("radio", name="99%").click()
         see(page, page.get_by_text("Threshold: 99%"))
@@ -135,6 +137,7 @@ class TestWithModels:
         upload(page, replace(result, models=other).to_json().encode())
         see(page, page.get_by_text("The loaded model differs"))
 
+    @pytest.mark.slow
     def test_empty_and_overlong_texts(self, page: Page) -> None:
         explain(page, "  ")
         see(page, page.get_by_text("Type or paste a text to explain."))
@@ -142,6 +145,7 @@ class TestWithModels:
         explain(page, "It was a long, dull evening. " * 70 + "Never read.")
         see(page, page.locator(".mm-unread", has_text="Never read."))
 
+    @pytest.mark.slow
     def test_spanish_follows_the_browser_and_hateful_samples_wait(self, browser: Browser, server: Server) -> None:
         with visiting(browser, server, locale="es-CL") as page:
             see(page, page.locator(".mm-best", has_text="el modelo dice"))
@@ -153,6 +157,7 @@ class TestWithModels:
             expect(page.get_by_role("textbox", name="Text", exact=True)).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_preset_is_trained_stopped_resumed_and_used(browser: Browser, tmp_path: Path) -> None:
     rows = (resources() / "sample_data" / "train_tickets.csv").read_text(encoding="utf-8")
     with serving(tmp_path) as server, visiting(browser, server, "train") as page:

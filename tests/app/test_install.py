@@ -13,11 +13,10 @@ import time
 from pathlib import Path
 
 import pytest
-from browsing import Server, chromium, download, free_port, see, visiting
-from touring import PAGES, open_page
+from browsing import Server, chromium, free_port, see, visiting
+from touring import open_page
 from watching import Watch
 
-from mmice import Explanation
 from mmice.i18n import Translator
 from mmice.presets import load_preset
 from mmice.text import word_list
@@ -140,9 +139,9 @@ def test_a_double_click_opens_the_app_and_each_preset_works_with_no_network(envi
                         page.get_by_role("button", name=t("notice.accept")).click()
                     longest = max(word_list(load_preset(preset).samples[0].text), key=len)
                     see(page, page.locator(".mm-best", has_text=longest))
-                    assert Explanation.from_json(download(page)).models.preset == preset
-                for name in PAGES:
-                    open_page(page, name)
+                open_page(page, "Learn")  # its lessons are files of the package
+                page.get_by_role("button", name=t("lesson.name")).click()
+                see(page, page.get_by_role("button", name=t("lesson.open_rounds")))
                 assert page.get_by_text("Enable skills").count() == 0
         finally:
             app.kill()

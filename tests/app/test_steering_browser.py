@@ -89,6 +89,7 @@ def choose(page: Page, name: str) -> None:
     page.get_by_role("option", name=name, exact=True).click()
 
 
+@pytest.mark.slow
 def test_thresholds_locks_bans_and_held_labels_reach_the_search_and_every_page(page: Page) -> None:
     button(page, "Thresholds").click()
     page.get_by_label("Threshold of label 1").fill("75")
