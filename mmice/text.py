@@ -17,6 +17,7 @@ _WORD = regex.compile(
     | {_RUN}(?:[.+-]{_RUN}){{0,6}}@{_RUN}(?:[.-]{_RUN})+               # an e-mail address
     | [@\#]?{_RUN}(?:(?:['’-]|(?<=\d)[.,:/×](?=\d)){_RUN})*            # a word, handle, number or date
     | (?=\S)\X                                                         # one mark or emoji, however composed
+    | (?=\p{{Zs}}[\p{{GCB=Extend}}\p{{GCB=ZWJ}}\p{{GCB=SpacingMark}}])\X  # an accent that sits on a space
     """,
     regex.VERBOSE,
 )

@@ -20,7 +20,7 @@ TEXT = "The film is dull for the most part."
 @pytest.fixture(scope="module")
 def pipeline():
     texts, labels = zip(*tiny.reviews(200), strict=True)
-    return make_pipeline(TfidfVectorizer(), LogisticRegression(C=20)).fit(texts, labels)
+    return make_pipeline(TfidfVectorizer(), LogisticRegression(alpha=0.001)).fit(texts, labels)
 
 
 @pytest.fixture(scope="module")

@@ -74,3 +74,8 @@ def test_what_cannot_be_explained_is_refused(text, message):
 )
 def test_the_language_is_told_from_the_text(text, expected, language):
     assert detect(text, expected) == language
+
+
+def test_an_accent_on_a_space_is_not_parted_from_it():
+    text = "a \u0301 b\nc"
+    assert [word.of(text) for word in words(text)] == ["a", " \u0301", "b", "c"]
