@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from threading import Lock
 from typing import Any
 
 import regex
@@ -21,6 +22,7 @@ from mmice.views.markup import aside, badge, note, passage, row, stack, tag
 lazy from mmice.explainer import Explainer
 
 # The left hand judges the original on the row of digits, and the edit on the home row.
+_CHANGING = Lock()  # a quick second key starts its callback while the first one's thread is still saving
 _KEYS = {"original": ("12345", {UNSURE: "0"}), "edit": ("ASDFG", {UNSURE: "U", GARBLED: "X"})}
 _PAGES = ("Explain", "What-if", "Attribution", "Search", "Compare")
 _WHOLE_TEXT = 600  # characters; past this, the edit shows only what it changes
@@ -190,7 +192,8 @@ def _pick(store: Store, search: int, side: str, label: int | None) -> None:
 
 
 def _change(store: Store, search: int, **fields: Any) -> Item:
-    return review.record(store, search, replace(review.item(store, search).review, **fields))
+    with _CHANGING:
+        return review.record(store, search, replace(review.item(store, search).review, **fields))
 
 
 def _judge(store: Store, search: int, side: str, verdict: str | None) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from browsing import chromium, see, serving, visiting
 from made_up import HOSTILE
 from playwright.sync_api import Page, expect
+from touring import settle
 
 sys.path.append(str(Path(__file__).parent.parent))
 
@@ -44,6 +45,7 @@ def test_upload_run_verdict_report(tmp_path: Path) -> None:
         page.keyboard.press("i")
         see(page, page.get_by_role("button", name="In the report"))
         page.keyboard.press("1")
+        settle(page)
         page.keyboard.press("a")
         see(page, page.get_by_text("2 of 19"))
         see(page, page.locator(".mm-figures", has_text="Wrong on the original"))
