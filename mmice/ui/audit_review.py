@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import replace
-from threading import Lock
 from typing import Any
 
 import regex
@@ -22,7 +21,6 @@ from mmice.views.markup import aside, badge, note, passage, row, stack, tag
 lazy from mmice.explainer import Explainer
 
 # The left hand judges the original on the row of digits, and the edit on the home row.
-_CHANGING = Lock()  # a quick second key starts its callback while the first one's thread is still saving
 _KEYS = {"original": ("12345", {UNSURE: "0"}), "edit": ("ASDFG", {UNSURE: "U", GARBLED: "X"})}
 _PAGES = ("Explain", "What-if", "Attribution", "Search", "Compare")
 _WHOLE_TEXT = 600  # characters; past this, the edit shows only what it changes
@@ -192,7 +190,7 @@ def _pick(store: Store, search: int, side: str, label: int | None) -> None:
 
 
 def _change(store: Store, search: int, **fields: Any) -> Item:
-    with _CHANGING:
+    with store.saving():  # a quick second key starts its callback while the first one's is still running
         return review.record(store, search, replace(review.item(store, search).review, **fields))
 
 
