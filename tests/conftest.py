@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 import tiny
 import transformers
@@ -15,6 +17,12 @@ def home(tmp_path, monkeypatch):
     """No test sees the user's own presets."""
     monkeypatch.setenv("MMICE_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def own_main_module(monkeypatch):
+    """Streamlit leaves the script that it last ran as __main__, and a process spawned later would run it again."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture(scope="session")
