@@ -139,9 +139,21 @@ def changes_between(original: str, edited: str) -> tuple[Change, ...]:
         if before != after:
             lead = _shared_space(before, after)
             trail = _shared_space(before[lead:][::-1], after[lead:][::-1])
-            changes.append(Change(old_at + lead, old_word.start - trail, after[lead : len(after) - trail]))
+            change = Change(old_at + lead, old_word.start - trail, after[lead : len(after) - trail])
+            changes.append(_as_sentence(original, change, changes[-1].end + 1 if changes else 0))
         old_at, new_at = old_word.end, new_word.end
     return tuple(changes)
+
+
+def _as_sentence(text: str, change: Change, earliest: int) -> Change:
+    """A new sentence that starts as the next one does is "[Se ve. ]Se dio", and not "Se [ve. Se ]dio"."""
+    if change.start < change.end or not (ends := list(_SENTENCE_END.finditer(change.new))):
+        return change
+    echo = change.new[ends[-1].end() :].lstrip()
+    start = change.start - len(echo)
+    if start < earliest or text[start : change.start] != echo or text[start - 1 : start].strip():
+        return change
+    return Change(start, start, echo + change.new.removesuffix(echo))
 
 
 def _shared_space(first: str, second: str) -> int:
@@ -165,7 +177,9 @@ def splice(text: str, span: Span, new: str) -> Change:
         start -= before == " " and not span.of(text).startswith(_CLOSING)
     elif _LETTER.match(before) or (before in _CLOSING and not _LETTER.match(span.of(text))):
         new = " " + new
-    return Change(start, end, new + " " if _LETTER.match(after) else new)
+    # A word that goes in before a quote, a bracket or a handle needs its own space too.
+    crowds = start == end and not before.strip() and after.strip() and after not in _CLOSING
+    return Change(start, end, new + " " if _LETTER.match(after) or crowds else new)
 
 
 def merge_neighbours(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:

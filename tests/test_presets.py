@@ -111,6 +111,14 @@ class TestRadiologia:
         result = load("radiologia").explain("Se observa un nódulo en el lóbulo superior.", n_edits=3)
         assert "No se observa un nódulo en el lóbulo superior." in [edit.text for edit in result.edits]
 
+    def test_a_finding_with_no_place_in_the_text_gets_a_sentence_of_its_own(self):
+        text = "Se realizó un TAC cerebral que resultó normal. La analítica no mostró alteraciones."
+        (change,) = load("radiologia").explain(text, "derrame").edits[0].changes
+        assert change.start == change.end
+        assert text[: change.start].rstrip().endswith(".")
+        assert change.new.strip()[0].isupper()
+        assert change.new.lower().strip().endswith("derrame pleural.")
+
     def test_an_absent_finding_is_written_in(self):
         result = load("radiologia").explain("Se observa una lesión de 2 cm en el riñón izquierdo.", "quistes")
         assert any(word.startswith(("quist", "quíst")) for word in written(result.edits[0]))

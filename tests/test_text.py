@@ -33,6 +33,13 @@ def test_changes_reproduce_the_edit_and_cut_no_word(original, edited):
     assert not any(word.start < edge < word.end for word in words(original) for edge in edges)
 
 
+def test_a_new_sentence_is_one_change_though_the_next_starts_alike():
+    before, after = "Normal. Se dio el alta.", "Normal. Se observa un quiste. Se dio el alta."
+    assert [(one.start, one.end, one.new) for one in changes_between(before, after)] == [
+        (8, 8, "Se observa un quiste. ")
+    ]
+
+
 @given(TEXTS, st.integers(1, 9))
 def test_sentences_hold_every_word_once(text, limit):
     held = [[word for word in words(text) if sentence.holds(word)] for sentence in sentences(text, limit)]
@@ -47,6 +54,10 @@ def test_sentences_hold_every_word_once(text, limit):
         ("it is dull.", 6, 10, "", "it is."),
         ("it is good", 6, 6, "not", "it is not good"),
         ("sin\tcambios", 0, 3, "con", "con\tcambios"),
+        ('on my "keeper" list', 6, 6, "old", 'on my old "keeper" list'),
+        ("@ana hola", 0, 0, "gracias", "gracias @ana hola"),
+        ("it is (very) good", 6, 6, "not", "it is not (very) good"),
+        ("it is good .", 11, 11, "too", "it is good too."),
     ],
 )
 def test_a_splice_is_spaced_as_a_writer_would(text, start, end, new, expected):

@@ -1,6 +1,9 @@
+from itertools import islice
+
 import torch
 
 from mmice.editor.usage import Usage
+from mmice.language import lexicon
 from mmice.training.lessons import Teachable
 
 TEXTS = (
@@ -21,6 +24,13 @@ class Cysts:
         return torch.tensor([[3.0 if "quiste" in text else -3.0] for text in texts])
 
 
+class Lumps(Cysts):
+    def logits(self, texts):
+        return torch.tensor(
+            [[3.0 if text.endswith(("quiste", "bulto")) and "no " not in text else -3.0] for text in texts]
+        )
+
+
 def saved(folder):
     Usage.of(TEXTS, Teachable(TEXTS, "es"), Cysts()).save(folder)
     return Usage.load(folder, "es")
@@ -35,11 +45,19 @@ def test_it_knows_which_words_go_together(tmp_path):
     assert {word for word, _ in usage.fillers("un", "quiste", "en")} == {"quiste", "tumor"}
 
 
-def test_a_finding_is_added_as_one_more_item_of_a_list():
-    texts = [f"{at} masa{joint} un quiste." for at in range(6) for joint in (",", " y")]
-    texts += [f"{at} borde de un quiste." for at in range(60)]
+def test_a_finding_is_added_in_a_sentence_that_starts_as_the_fields_do(tmp_path):
+    starts = ("Se observa un", "No hay", "El", "Zorbavich ve un")
+    texts = [f"Caso {at}. {start} {thing}." for at in range(3) for start in starts for thing in ("quiste", "bulto")]
+    texts += [f"{at}. Se realiza un corte." for at in range(30)]
+    texts += [f"{at} no se {word} el {at}" for at in range(40) for word in islice(lexicon("es"), 100, 140)]
+    Usage.of(texts, Teachable(texts, "es"), Lumps()).save(tmp_path)
+    assert Usage.load(tmp_path, "es").statements("quiste") == ["se observa un quiste ."]
+
+
+def test_only_a_word_that_the_field_sets_off_becomes_an_aside():
+    texts = [f"{at} calla, tonto. Hay que echar a {at}" for at in range(6)]
     usage = Usage.of(texts, Teachable(texts, "es"), Cysts())
-    assert [phrase for phrase, _ in usage.additions("masa", "quiste", ".")] == ["y un quiste"]
+    assert (usage.asides("tonto"), usage.asides("echar")) == ([", tonto"], [])
 
 
 def test_it_keeps_no_name_number_or_pair_from_a_single_text(tmp_path):

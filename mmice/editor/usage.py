@@ -8,7 +8,7 @@ import math
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -16,20 +16,20 @@ from safetensors.numpy import load_file, save_file
 
 from mmice.language import fold, lexicon
 from mmice.predictor.base import Predictor, log_odds
-from mmice.text import word_list
+from mmice.text import SENTENCE_WORDS, sentences, word_list
 
 FILE = "usage.safetensors"
 MIN_TEXTS = 3
 MARKS = tuple(",.;:!?¿¡")
 _OTHER = ""  # stands for every word that is not counted
-_LABEL = "label:"
+_LABEL, _OPENING = "label:", "opening:"
 _WEIGHED = 2000  # of the field's commonest words
 _TELLING = 24
-_SMALL_WORDS = 16
+_SMALL_WORDS = 32
 _CANDIDATES = 12
 _NEIGHBOURS = 64
 _KIN = 6.0  # nats for a word that keeps the very same company
-_LEAD_INS = 5
+_OPENINGS, _OPENING_WORDS = 12, 3
 _BOUND = 2.5  # nats of affinity, from which two words make one term
 
 
@@ -37,9 +37,18 @@ def _key(word: str) -> int:
     return zlib.crc32(word.encode())
 
 
+def _keys(words: Iterable[str]) -> np.ndarray:
+    return np.array(list(map(_key, words)), np.uint32)
+
+
 class Usage:
-    def __init__(self, pairs: Mapping[tuple[str, str], int], telling: Mapping[str, Sequence[str]]) -> None:
-        self._pairs = pairs
+    def __init__(
+        self,
+        pairs: Mapping[tuple[str, str], int],
+        telling: Mapping[str, Sequence[str]],
+        openings: Sequence[tuple[str, ...]],
+    ) -> None:
+        self._pairs, self._openings = pairs, openings
         self.telling = telling  # for each label, the field's words that speak for it most
         self._counts: Counter[str] = Counter()
         for (first, _), count in pairs.items():
@@ -52,14 +61,12 @@ class Usage:
         for first, second in sorted(filter(all, pairs), key=lambda pair: -pairs[pair]):
             self._after[first].append(second)
             self._before[second].append(first)
-        # The field's "and": of its commonest words, the one that stands most where a comma does.
-        small = [word for word, _ in self._counts.most_common(_SMALL_WORDS) if word.isalpha()]
-        self._and = max(small, key=lambda word: self.kinship(",", word), default=None)
 
     @staticmethod
     def of(texts: Iterable[str], teachable: Callable[[str], bool], predictor: Predictor) -> Usage:
         seen: Counter[tuple[str, str]] = Counter()
-        for text in set(texts):
+        distinct = sorted(set(texts))
+        for text in distinct:
             seen.update(set(pairwise(fold(word) if teachable(word) else _OTHER for word in word_list(text))))
         pairs: Counter[tuple[str, str]] = Counter()
         for (first, second), count in seen.items():
@@ -78,14 +85,15 @@ class Usage:
             speaking = [word for value, word in sorted(odds, reverse=True) if value > 0]
             # A label that most words get is what the predictor says for want of evidence.
             telling[label] = speaking[:_TELLING] if len(speaking) < len(common) / 2 else []
-        return Usage(kept, telling)
+        small = {word for word, _ in uses.most_common(_SMALL_WORDS)}
+        openings = _openings(distinct, teachable, telling, small, predictor) if predictor.multilabel else []
+        return Usage(kept, telling, openings)
 
     def save(self, folder: Path) -> None:
         rows = [(_key(first), _key(second), count) for (first, second), count in self._pairs.items()]
-        telling = {
-            f"{_LABEL}{label}": np.array(list(map(_key, words)), np.uint32) for label, words in self.telling.items()
-        }
-        save_file({"pairs": np.array(rows, np.uint32).reshape(-1, 3), **telling}, folder / FILE)
+        telling = {f"{_LABEL}{label}": _keys(words) for label, words in self.telling.items()}
+        openings = {f"{_OPENING}{at}": _keys(words) for at, words in enumerate(self._openings)}
+        save_file({"pairs": np.array(rows, np.uint32).reshape(-1, 3), **telling, **openings}, folder / FILE)
 
     @staticmethod
     def load(folder: Path | None, language: str) -> Usage | None:
@@ -94,9 +102,11 @@ class Usage:
         known = {_key(word): word for word in (*reversed(lexicon(language)), *MARKS, _OTHER)}
         saved = {name: rows.tolist() for name, rows in load_file(folder / FILE).items()}
         pairs = {(known[a], known[b]): count for a, b, count in saved.pop("pairs") if a in known and b in known}
+        lists = {name: tuple(known[key] for key in keys if key in known) for name, keys in sorted(saved.items())}
         return Usage(
             pairs,
-            {name.removeprefix(_LABEL): [known[key] for key in keys if key in known] for name, keys in saved.items()},
+            {name.removeprefix(_LABEL): list(words) for name, words in lists.items() if name.startswith(_LABEL)},
+            [words for name, words in lists.items() if name.startswith(_OPENING) and words],
         )
 
     def _affinity(self, first: str, second: str) -> float:
@@ -143,25 +153,51 @@ class Usage:
         total = math.log(sum(map(math.exp, scores.values())) or 1)
         return [(word, scores[word] - total) for word in sorted(scores, key=lambda word: -scores[word])[:_CANDIDATES]]
 
-    def _follows(self, first: str, second: str) -> float:
-        """The log-probability of the second word after the first."""
-        return math.log((self._counts[second] + 1) / self._total) + self._affinity(first, second)
+    def _term(self, word: str) -> tuple[str, ...]:
+        """The word with the one that it is bound to, as in "derrame pleural", where a sentence can end so."""
+        bound = [last for last in self._after.get(word, ())[:1] if last.isalpha() and self.has(last, ".")]
+        return (word, *(last for last in bound if self._affinity(word, last) > _BOUND))
 
-    def additions(self, before: str, word: str, after: str) -> list[tuple[str, float]]:
-        """The field's ways to add a word to a clause ("y un quiste"), each with its log-probability for each word."""
-        if not self._and:
-            return []
-        near = [
-            first for first in self._before.get(word, ())[:_LEAD_INS] if first.isalpha() and self.has(self._and, first)
-        ]
-        articles = sorted(near, key=lambda first: -self._pairs[first, word] * self._affinity(first, word))[:1]
-        lead_ins = [(self._and, first, word) for first in articles] + [(self._and, word)] * self.has(self._and, word)
-        bound = [last for last in self._after.get(word, ())[:1] if self._affinity(word, last) > _BOUND]
-        bound = [last for last in bound if last.isalpha()]
-        scores = {}
-        for phrase in ((*lead_in, *bound) for lead_in in lead_ins):
-            log_p = sum(self._follows(*pair) for pair in pairwise((fold(before), *phrase)))
-            # The word itself is given, so its rarity does not count against the phrase.
-            log_p += self._affinity(phrase[-1], after) - self._follows(_OTHER, word)
-            scores[" ".join(phrase)] = log_p / len(phrase)
-        return list(scores.items())
+    def statements(self, word: str) -> list[str]:
+        """The field's short sentences that name a word, such as "hay un quiste ."."""
+        term = self._term(word)
+        openings = [one for one in self._openings if self.has(one[-1], word)] + [()] * (len(term) > 1)
+        return [" ".join((*opening, *term, ".")) for opening in openings]
+
+    def asides(self, word: str) -> list[str]:
+        """The word after a comma, as one calls someone a name, if the field ever sets it off by a mark."""
+        alone = self.has(",", word) or any(self.has(word, mark) for mark in MARKS)
+        return [" ".join((",", *self._term(word)))] if alone else []
+
+
+def _openings(
+    texts: Iterable[str],
+    teachable: Callable[[str], bool],
+    telling: Mapping[str, Sequence[str]],
+    small: set[str],
+    predictor: Predictor,
+) -> list[tuple[str, ...]]:
+    """The starts of sentences that go on to affirm a label's word, such as "se observa un", commonest first."""
+    labels = {word: at for at, words in enumerate(telling.values()) for word in words}
+    named: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for text in texts:
+        found = {}
+        for sentence in sentences(text, SENTENCE_WORDS):
+            start = word_list(sentence.of(text))[: _OPENING_WORDS + 1]
+            line = [fold(word) for word in takewhile(lambda word: word.isalpha() and teachable(word), start)]
+            if at := next((at for at, word in enumerate(line) if word in labels), 0):
+                found[tuple(line[:at])] = line[at]
+        for opening, word in found.items():
+            named[opening].append(word)
+    # An article alone starts a subject, and states nothing. What goes with one word only is part of a set phrase.
+    shared = sorted(
+        (
+            opening
+            for opening, words in named.items()
+            if len(words) >= MIN_TEXTS and len(set(words)) > 1 and not small.issuperset(opening)
+        ),
+        key=lambda opening: (-len(named[opening]), opening),
+    )
+    rows = predictor.logits([" ".join((*opening, named[opening][0])) for opening in shared])
+    affirming = (one for one, row in zip(shared, rows, strict=True) if row[labels[named[one][0]]] > 0)
+    return list(islice(affirming, _OPENINGS))

@@ -189,11 +189,12 @@ class MaskedFluency(Fluency):
             turns = zip((*line[::2], *line[1::2]), gaps[2 * at] + gaps[2 * at + 1], strict=False)
             for word, (nats, expected) in sorted(turns, key=lambda turn: turn[0]):
                 # A word's later tokens are masked along with its first, which would all but give them away.
+                # A neighbour is the same word before and after, and its ending is where it agrees or not.
                 surprise = sum(nats[:1]) + sum(nats[1:]) / 4
                 if word.overlaps(span):
                     own += surprise
                 else:
-                    around += surprise
+                    around += surprise + 0.75 * sum(nats[1:][-1:])
                     expects.append(expected)
             readings.append(Reading(own, around, tuple(expects)))
         return readings

@@ -10,14 +10,16 @@ import torch
 
 from mmice.editor.base import Cloze, Fill
 from mmice.editor.usage import Usage
+from mmice.language import fold
 from mmice.linear import rough
 from mmice.predictor.base import Gradient
-from mmice.search.masks import Mask, Typesetter, is_word
+from mmice.search.masks import Mask, Typesetter, is_appended, is_small, is_word
 from mmice.search.passage import Passages
 from mmice.search.run import Run
 from mmice.text import Change
 
 _KEPT = 400  # fills of one request
+_AKIN = 0.3  # the kinship from which a label's word and another make sense in each other's place
 _NUMBERS = ("0", "1", "2", "3", "5", "8", "9", "10")
 # The rest are in nats.
 _PULL = 1.5  # for each standard deviation of expected effect
@@ -26,8 +28,10 @@ _LIKENESS = 6.0  # times the cosine with the word that it replaces, up to a half
 _HOPELESS = -11.0
 _DELETED = -4.0  # the log-probabilities of fills that no editor has judged
 _BROUGHT_IN = _NUMBER = -3.0
+_APPENDED = -1.5
 _UNSEEN = 2.0  # what a usual word loses because the editor did not think of it
 _STRANGER, _KIN = 3.0, 4.5  # lost by any replacement, and won back by one that keeps the same company
+_FORCED = 5.0  # lost by a label's word that is traded with no kin of it, or pushed in where it does not belong
 
 # Each fill's likeness to the words that it replaces, and its expected effect.
 Rater = Callable[[Sequence[Fill]], tuple[list[float], list[float]]]
@@ -73,20 +77,22 @@ class Suggester:
         return self._suggestions(every, fills, rate)
 
     def bring_in(self, places: Sequence[int], editable: range) -> list[Suggestion]:
-        """The words that tell of the goal's label: where the field would write them, or added to a place's clause."""
+        """The words that tell of the goal's label: where the field would write them, or after a place's sentence."""
         usage, telling, passages = self._run.editor.usage, self._run.telling, self._passages
         if not usage:
             return []
         placed: list[tuple[Mask, str, float]] = []
-        for at in editable:
+        for at in (at for at in editable if is_word(passages.word(at - 1))):  # after a mark, any word would seem to fit
             for mask in (Mask(at, at), Mask(at, at + 1))[: 1 + is_word(passages.word(at))]:
                 before, after = self._setter.neighbours(mask)
                 at_home = (one for one in telling if usage.has(before, one) and (mask.width or usage.has(one, after)))
                 placed += [(mask, word, _BROUGHT_IN) for word in at_home]
-        for end in dict.fromkeys(map(passages.clause_end, places)):
-            before, after = self._setter.neighbours(Mask(end, end))
-            if end <= editable.stop and before.isalnum():
-                placed += [(Mask(end, end), *one) for word in telling for one in usage.additions(before, word, after)]
+        for end in dict.fromkeys(passages.sentence(place).stop for place in places):
+            closed = passages.closing(end)
+            if end <= editable.stop and self._run.goal.multilabel:
+                placed += [(Mask(end, end), one, _APPENDED) for word in telling for one in usage.statements(word)]
+            elif end <= editable.stop and is_word(passages.word(closed - 1)):
+                placed += [(Mask(closed, closed), one, _APPENDED) for word in telling for one in usage.asides(word)]
         number = {mask: at for at, mask in enumerate(dict.fromkeys(mask for mask, *_ in placed))}
         fills = [Fill(number[mask], words, log_p) for mask, words, log_p in placed]
         return self._suggestions([*number], fills, self._rater([*number])) if fills else []
@@ -153,14 +159,20 @@ class Suggester:
     def _at_home(self, mask: Mask, new: str) -> float:
         """How much more usual in the editor's field the new words are than the old."""
         editor, old = self._run.editor, self._setter.old(mask)
-        if not editor.usage:
+        if not editor.usage or is_appended(new):
             return 0.0
         before, after = self._setter.neighbours(mask)
         gain = min(editor.usage.fit(before, new, after), 4) - 0.3 * min(editor.usage.fit(before, old, after), 3) - 1
-        if old and new and editor.vocabulary.multilingual:  # whose embeddings say little of likeness
+        if not (new and editor.vocabulary.multilingual):  # whose embeddings say little of likeness
+            return gain
+        if old:
             kinship = editor.usage.kinship(old.split()[-1], new.split()[-1])
             gain += _KIN * min(max((kinship - 0.15) / 0.35, 0), 1) - _STRANGER
-        return gain
+            forced = kinship < _AKIN
+        else:  # any noun can follow an article, so what comes next must vouch for it
+            forced = is_small(before, editor.vocabulary.lexicon) and not editor.usage.has(new.split()[-1], after)
+        telling = editor.usage.telling.get(self._run.goal.name, ())
+        return gain - _FORCED * (forced and any(word in telling for word in fold(f"{old} {new}").split()))
 
 
 def own_fills(cloze: int, old: str) -> Iterator[Fill]:

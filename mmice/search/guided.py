@@ -115,6 +115,10 @@ class _Guided:
             texts = (
                 self._check_in_turn(by_text) if count == 1 and (singles or not proposer.short) else run.check(by_text)
             )
+            if count == 1 and not proposer.short and (lone := run.flipped(texts)):
+                rivals = {apply(source, [one.change]): [one] for one in _rivals(by_text[lone[-1]][0], proposals)}
+                texts += self._check_in_turn({text: plan for text, plan in rivals.items() if text not in texts})
+                by_text |= rivals
             flips = sorted(run.flipped(texts), key=lambda text: sum(one.cost for one in by_text[text]))
             self._beam = self._promising([*self._beam, *(text for text in texts if text not in flips)])
             bounds = Bounds(low / total, high / total, count / total)
@@ -183,6 +187,12 @@ class _Guided:
             if not any(repeats(run.candidates[text].changes, run.candidates[other].changes) for other in distinct):
                 distinct.append(text)
         run.flips = distinct
+
+
+def _rivals(winner: Proposal, proposals: Sequence[Proposal]) -> list[Proposal]:
+    """A long text is first tried with the strongest changes. Where one is enough, a weaker may be too."""
+    better = (one for one in proposals if one.cost < winner.cost - 1 and one.gain > winner.gain / 2)
+    return sorted(better, key=lambda one: one.cost)[:2]
 
 
 def _same_way(text: str, first: Change, second: Change) -> bool:

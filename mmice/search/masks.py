@@ -14,6 +14,8 @@ from mmice.text import Change, Span, match_case, splice
 _EVERYDAY_ZIPF = 3.5
 _SMALL_WORD_ZIPF = 5.5
 _LETTER_WORD_ZIPF = 6.0  # "a" and "y" are words; a rarer letter is a fragment
+_STOPS = frozenset(".!?…:")
+_TAG = regex.compile(r"[@#]|https?://|www\.")
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,11 @@ class Mask:
 
 def is_word(word: str) -> bool:
     return bool(regex.match(r"[@#]?\w|\p{Extended_Pictographic}", word))
+
+
+def is_appended(fill: str) -> bool:
+    """Whether it is an aside or a whole sentence. Only those bring their own marks."""
+    return fill.startswith(", ") or fill.endswith(" .")
 
 
 def masks_around(passages: Passages, places: Sequence[int], reach: int, editable: range) -> list[Mask]:
@@ -99,17 +106,21 @@ class Typesetter:
         if any(len(part) == 1 and self._lexicon.get(part, _LETTER_WORD_ZIPF) < _LETTER_WORD_ZIPF for part in parts):
             return False
         kept = fold(old).split()
+        if parts and any(map(_TAG.match, kept)):
+            return False  # no plain word reads well in such a place
         if parts == kept or (len(kept) > 1 and parts and (parts[0] == kept[0] or parts[-1] == kept[-1])):
             return False  # a narrower mask gives that
         if new != new.lower() and not (self._passages.opens_sentence(mask.first) or old[:1].isupper()):
             return False  # most likely a name
         before, after = map(fold, self.neighbours(mask))
-        return all(word != following for word, following in pairwise([before, *parts, after]))
+        return all(word != following for word, following in pairwise([before, *parts, after]) if word != ".")
 
     def change(self, mask: Mask, new: str) -> Change:
         passages, span, old = self._passages, self.span(mask), self.old(mask)
         text, following = passages.text, passages.word(mask.end)
         opens, cased = passages.opens_sentence(mask.first), new[:1] + new[1:].lower()
+        if is_appended(new):
+            return self._appended(mask, new)
         if self._yields_capital(mask):
             return splice(text, passages.words[mask.first], f"{cased[:1].upper()}{cased[1:]} {following.lower()}")
         if not new and opens and old[:1].isupper() and following.islower():
@@ -117,6 +128,16 @@ class Typesetter:
         if passages.around(span).of(text).isupper() or self._is_shouted(old):
             return splice(text, span, new.upper())
         return splice(text, span, match_case(cased, (old or following)[:1] if opens else ""))
+
+    def _appended(self, mask: Mask, new: str) -> Change:
+        """An aside, or a sentence of its own, which keeps to the line of the word before it."""
+        last = self._passages.words[mask.first - 1]
+        if new.startswith(","):
+            shouted = self._passages.around(last).of(self._passages.text).isupper()
+            return Change(last.end, last.end, new.upper() if shouted else new)
+        marks = map(self._passages.word, range(self._passages.closing(mask.first), mask.first))
+        stop = "." if _STOPS.isdisjoint(marks) else ""
+        return Change(last.end, last.end, f"{stop} {new.removesuffix(' .').capitalize()}.")
 
     def _yields_capital(self, mask: Mask) -> bool:
         """Whether the mask goes in before a word whose capital only marks the start of its sentence."""

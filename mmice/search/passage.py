@@ -37,10 +37,11 @@ class Passages:
         start = max(self.sentence(index).start, index - _LEAD_UP)
         return range(max([start, *(at + 1 for at in range(start, index) if self.word(at) in _CLAUSE_ENDS)]), index)
 
-    def clause_end(self, index: int) -> int:
-        """The index just past the last word of that word's clause."""
-        stop = self.sentence(index).stop
-        return next((at for at in range(index + 1, stop) if self.word(at) in _CLAUSE_ENDS), stop)
+    def closing(self, end: int) -> int:
+        """Where the marks start that close the sentence that ends there."""
+        while end and not self.word(end - 1)[:1].isalnum():
+            end -= 1
+        return end
 
     def around(self, span: Span) -> Span:
         first = min(self.index(span.start), len(self.words) - 1)

@@ -103,9 +103,9 @@ class Proposer:
         self._weigh((7 if run.scorer.predictor.has_gradients else 28) * step)  # no gradient has sifted those fills
         if run.telling and (run.goal.multilabel or run.editor.vocabulary.multilingual):
             # What is absent leaves attribution little to point at, so look where the label's own words belong.
-            # A phrase can add a finding that the text is silent on. Otherwise it is a last resort.
-            adding = patience or (run.goal.multilabel and not self._denied)
-            self._add(self._suggester.bring_in(self._places[: 8 * self._effort] if adding else (), self._editable))
+            # Where a finding is denied, adding it is a last resort.
+            adding = patience or not self._denied
+            self._add(self._suggester.bring_in(self._places[: 2 * self._effort] if adding else (), self._editable))
             self._weigh(4 * step)
         allowed = _FIRST_FLAW + _FLAW_A_ROUND * (patience + self._effort - 1) / 2
         self._sift(step, allowed)
@@ -166,12 +166,13 @@ class Proposer:
         return " ".join([*old, *following]), " ".join([*one.words.split(), *following])
 
     def _sift(self, step: int, allowed: float) -> None:
-        """Screen and read the most promising changes. On a short text, go on until one flips it and reads well."""
+        """Screen and read the most promising changes. Where that tells of a flip, stop at one that reads well."""
         wanted = self._run.options.n_edits
-        for _ in range(3 if self.short else 1):
+        local = self.short or self._run.goal.multilabel  # a finding is settled in its own passage
+        for _ in range(3 if self.short else 2 if local else 1):
             waiting = [one for one in self._shifts if one not in self._gains and self._doubt(one) <= allowed + 1]
-            self._screen(_in_turn(waiting, self._promise, 1.0)[: step if self.short else 2 * step])
-            flipping = [one for one, gain in self._gains.items() if gain > self._need and self.short]
+            self._screen(_in_turn(waiting, self._promise, 1.0)[: step if local else 2 * step])
+            flipping = [one for one, gain in self._gains.items() if gain > self._need and local]
             self._criticise(flipping, allowed, 3 + wanted)
             flaws = {one: self._flaw(one) for one in flipping if one in self._strains}
             good = [one.mask for one, flaw in flaws.items() if flaw <= _SMALL_FLAW]
@@ -221,7 +222,9 @@ class Proposer:
                 if moved.index_fill(0, torch.tensor(goal.label), False).any():
                     self._swaps.add(one)
             # The whole of a long text shares only part of a passage's gain, and less at a less telling place.
-            share = 1 if self.short else 0.7 / (1 + 0.12 * self._place(one))
+            # A finding, though, is on wherever it is named.
+            whole = self.short or (goal.multilabel and goal.switch_on)
+            share = 1 if whole else 0.7 / (1 + 0.12 * self._place(one))
             gain = float(margin(new) - margin(old)) * share
             # Where a text has several reasons for its label, taking one away gains little until the others go too.
             hidden = 0.2 * max(self._shifts[one], 0) * (gain > -_MIN_GAIN)

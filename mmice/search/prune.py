@@ -7,7 +7,7 @@ from mmice.search.passage import Passages
 from mmice.search.run import Bounds, Run
 from mmice.text import Change, apply, changes_between, words
 
-_NEIGHBOURS = 24  # characters; changes further apart than this cannot need each other for grammar
+_BETWEEN = 1  # words; the fluency model cannot tell whether changes further apart need each other for grammar
 _HARMLESS = 1.5  # nats of strain
 
 
@@ -41,9 +41,8 @@ def _undoings(original: str, changes: Sequence[Change]) -> Iterator[tuple[Change
     """The text with one change undone, or one end of a longer change; and whether another change lies near."""
     for change in changes:
         others = [other for other in changes if other != change]
-        near = any(
-            other.start - _NEIGHBOURS < change.end and change.start < other.end + _NEIGHBOURS for other in others
-        )
+        gaps = (original[min(change.end, other.end) : max(change.start, other.start)] for other in others)
+        near = any(len(words(gap)) <= _BETWEEN for gap in gaps)
         if others:
             yield change, apply(original, others), near
         for part in _parts(original, change):
