@@ -58,7 +58,7 @@ def tour(folder: Path, texts: dict[str, Sequence[str]]) -> dict[str, list[float]
                 _rest(page)
                 with timing(f"a step, {size}"):
                     page.keyboard.press("ArrowRight")
-                    _until(page, "section", "Step 2 of")
+                    _until(page, ".mm-badge", "Step 2 of")
                 with timing(f"Attribution's heatmaps, {size}"):
                     go("Attribution")
                     _until(page, ".mm-heat")

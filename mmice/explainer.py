@@ -24,6 +24,7 @@ from mmice.predictor.goal import Goal
 from mmice.predictor.loading import load_predictor
 from mmice.presets import Preset, model_in
 from mmice.search import guided, thesis
+from mmice.search.critic import Critic
 from mmice.search.run import Run
 from mmice.search.scorer import Halt, Scorer
 from mmice.settings import (
@@ -268,7 +269,7 @@ class Explainer:
             constraints=Constraints.of(text, lock, lock_patterns, only, ban, [edit.changes for edit in unlike]),
             hold_others=hold_others,
         )
-        return self._explain(text, contrast, options, on_update, stop)
+        return self._search(self.start(text, contrast, options, stop), on_update)
 
     def start(self, text: str, contrast: str | None, options: Options, stop: Event | None = None) -> Run:
         """Everything that a search of this text works with."""
@@ -278,12 +279,10 @@ class Explainer:
         predicted = prediction(self.predictor, text, scorer.alone(text), self.thresholds)
         goal = Goal.of(predicted, contrast, options.threshold, options.hold_others)
         ruler = self._ruler(text, predicted.read, language)
-        return Run(text, predicted.read, goal, options, scorer, tools.editor, tools.fluency, ruler)
+        return Run(text, predicted.read, goal, options, scorer, tools.editor, Critic(tools.fluency), ruler)
 
-    def _explain(
-        self, text: str, contrast: str | None, options: Options, on_update: OnUpdate | None, stop: Event | None
-    ) -> Explanation:
-        run, models = self.start(text, contrast, options, stop), self._models(self.language_of(text))
+    def _search(self, run: Run, on_update: OnUpdate | None) -> Explanation:
+        text, options, models = run.text, run.options, self._models(self.language_of(run.text))
 
         def so_far(outcome: Outcome) -> Explanation:
             edits = run.edits()
@@ -307,7 +306,9 @@ class Explainer:
 
     def measure(self, explanation: Explanation) -> Explanation:
         """Add each edit's score under all three metrics and fluency, and pool the flipping candidates."""
-        return self._pooled(explanation, [explanation])
+        self.check_own(explanation)
+        run = self.start(explanation.text, explanation.contrast, explanation.options)
+        return self._pooled(explanation, [explanation], run)
 
     def compare(
         self, explanation: Explanation, on_update: OnUpdate | None = None, stop: Event | None = None
@@ -315,11 +316,11 @@ class Explainer:
         """Repeat the search steered by each of the other metrics, and pool and measure what all of them found."""
         self.check_own(explanation)
         searches = [explanation]
+        run = self.start(explanation.text, explanation.contrast, explanation.options, stop)
         for metric in METRICS:
             if metric != explanation.options.metric and not (stop and stop.is_set()):
-                options = replace(explanation.options, metric=metric)
-                searches.append(self._explain(explanation.text, explanation.contrast, options, on_update, stop))
-        return self._pooled(explanation, searches)
+                searches.append(self._search(run.steered_by(metric), on_update))
+        return self._pooled(explanation, searches, run)
 
     def check_own(self, explanation: Explanation) -> None:
         """Refuse an explanation that this predictor, as deployed here, did not give."""
@@ -331,10 +332,9 @@ class Explainer:
         if (explanation.models.fixed, explanation.prediction.thresholds) != (self.fixed, self.thresholds):
             raise InputError("This explanation was made with other thresholds or another fixed part. Explain it again.")
 
-    def _pooled(self, explanation: Explanation, searches: Sequence[Explanation]) -> Explanation:
-        self.check_own(explanation)
+    def _pooled(self, explanation: Explanation, searches: Sequence[Explanation], run: Run) -> Explanation:
         text, language, options = explanation.text, explanation.models.language, explanation.options
-        goal = Goal.of(explanation.prediction, explanation.contrast, options.threshold, options.hold_others)
+        goal, ruler = run.goal, run.ruler
         pool = {edit.text: edit for one in reversed(searches) for edit in one.edits}
         for one in searches:
             levels = (level for round_ in one.trace for level in round_.levels)
@@ -342,11 +342,10 @@ class Explainer:
             for candidate in sorted(flipping, key=lambda candidate: candidate.distance)[:POOL_SIZE]:
                 edited = apply(text, candidate.changes)
                 if edited not in pool:
-                    logits = self.predictor.logits([edited])[0]  # alone, as for every flip that we report
+                    logits = run.scorer.alone(edited)  # as for every flip that we report
                     row = tuple(probabilities(logits, self.multilabel).tolist())
                     pool[edited] = Edit(edited, candidate.changes, row, float(goal.margin(logits)), candidate.distance)
         texts, read = [edited for edited, edit in pool.items() if edit.margin > 0], explanation.prediction.read
-        ruler = self._ruler(text, read, language)
         perplexity, scores = self._scores(text, texts, read, language, ruler)
         rows = zip(texts, ruler.distances(options.metric, texts), scores, strict=True)
         scored = {edited: replace(pool[edited], distance=distance, scores=one) for edited, distance, one in rows}

@@ -171,6 +171,9 @@ def test_bad_options_say_what_to_do(explainer, options, message):
 
 def test_compare_pools_a_search_by_each_metric(explainer, says):
     result = explainer.compare(explainer.explain(LONG, n_edits=2))
+    for metric in ("cosine", "mauve"):  # the searches share their work, and still find what each would alone
+        alone = explainer.explain(LONG, n_edits=2, metric=metric)
+        assert {edit.text for edit in alone.edits} <= {edit.text for edit in result.pool}
     assert result.steered_by == METRICS
     assert {says(edit.text) for edit in result.pool} == {"POSITIVE"}
     for metric in METRICS:

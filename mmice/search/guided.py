@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from mmice.constraints import alike, repeats, touch
-from mmice.search.critic import WORD_COST, Critic, size_cost
+from mmice.search.critic import WORD_COST, size_cost
 from mmice.search.passage import Passages
 from mmice.search.proposals import Proposal, Proposer
 from mmice.search.prune import prune
@@ -29,7 +29,6 @@ def search(run: Run, settings: GuidedSettings) -> Iterator[None]:
 class _Guided:
     def __init__(self, run: Run, settings: GuidedSettings) -> None:
         self._run, self._settings = run, settings
-        self._critic = Critic(run.fluency)
         self._original = Passages(run.text)
         self._proposers: dict[str, Proposer] = {}
         # For each beam text, the changes that have given an edit.
@@ -44,7 +43,7 @@ class _Guided:
             self._beam = []
             for source in sources:
                 if source not in self._proposers:
-                    self._proposers[source] = Proposer(run, self._critic, source, self._settings)
+                    self._proposers[source] = Proposer(run, source, self._settings)
                 proposals = self._proposers[source].propose(patience)
                 for _ in range(run.options.n_edits + 1):
                     if not (yield from self._try(source, proposals, patience)) or len(run.flips) >= run.options.n_edits:
@@ -81,7 +80,7 @@ class _Guided:
         text = apply(source, chosen)
         self._offer(text)
         yield
-        text = yield from prune(self._run, self._critic, text, self._weakest_first(source, chosen))
+        text = yield from prune(self._run, text, self._weakest_first(source, chosen))
         self._found[text] = self._cost(text, fresh if source == self._run.text else ())
         self._offer()
         yield
@@ -169,7 +168,7 @@ class _Guided:
         known = {changes_between(run.text, apply(run.text, [one.change])): one.cost for one in proposals}
         changes = run.candidates[text].changes
         others = [one for one in changes if (one,) not in known]
-        strains = self._critic.strains(self._original, others)
+        strains = run.critic.strains(self._original, others)
         return sum(known.get((one,), 0) for one in changes) + sum(
             size_cost(run.text, one) + max(strain, -1) + _UNKNOWN_FLAW
             for one, strain in zip(others, strains, strict=True)

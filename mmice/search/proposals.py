@@ -10,7 +10,7 @@ from itertools import islice
 import torch
 
 from mmice.language import fold
-from mmice.search.critic import Critic, size_cost
+from mmice.search.critic import size_cost
 from mmice.search.fills import Suggester, Suggestion
 from mmice.search.masks import Mask, Typesetter, is_small, is_word, masks_around, switches
 from mmice.search.passage import MAX_WORD, Passages
@@ -49,8 +49,8 @@ class Proposer:
     and the fluency model.
     """
 
-    def __init__(self, run: Run, critic: Critic, text: str, settings: GuidedSettings) -> None:
-        self._run, self._critic, self._settings = run, critic, settings
+    def __init__(self, run: Run, text: str, settings: GuidedSettings) -> None:
+        self._run, self._settings = run, settings
         self.passages = passages = Passages(text)
         self.short = len(passages.words) <= _SHORT_WORDS
         self._need = -run.margins([text])[0]
@@ -239,7 +239,7 @@ class Proposer:
 
         unread = [one for one in suggestions if one not in self._strains and self._doubt(one) <= allowed + 1]
         chosen = _in_turn(unread, merit, 0.7 if self._run.options.n_edits == 1 else 2.0)[:count]
-        strains = self._critic.strains(self.passages, [one.change for one in chosen])
+        strains = self._run.critic.strains(self.passages, [one.change for one in chosen])
         self._strains.update(zip(chosen, strains, strict=True))
 
     def _priced(self, suggestions: Sequence[Suggestion]) -> list[Proposal]:

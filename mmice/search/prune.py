@@ -11,7 +11,7 @@ _BETWEEN = 1  # words; the fluency model cannot tell whether changes further apa
 _HARMLESS = 1.5  # nats of strain
 
 
-def prune(run: Run, critic: Critic, text: str, doubtful: Sequence[Change]) -> Generator[None, None, str]:
+def prune(run: Run, text: str, doubtful: Sequence[Change]) -> Generator[None, None, str]:
     """Returns a flipping text in which no change can be undone without losing the flip or the grammar."""
     number, needed = 0, set[Change]()
     while True:
@@ -24,7 +24,7 @@ def prune(run: Run, critic: Critic, text: str, doubtful: Sequence[Change]) -> Ge
         )
         for change, undone, entangled in _undoings(run.text, changes):
             tried += run.check([undone])
-            if run.flipped(tried[-1:]) == [undone] and not (entangled and _jars(critic, text, undone)):
+            if run.flipped(tried[-1:]) == [undone] and not (entangled and _jars(run.critic, text, undone)):
                 smaller = undone
                 break
             needed.add(change)

@@ -11,10 +11,10 @@ from mmice.attribution import Attribution
 from mmice.constraints import Constraints
 from mmice.editor.base import Cloze, Editor, Fill
 from mmice.explanation import Candidate, Edit, Level, Round
-from mmice.metrics.fluency import Fluency
 from mmice.metrics.minimality import Ruler, levenshtein
 from mmice.predictor.base import probabilities
 from mmice.predictor.goal import Goal
+from mmice.search.critic import Critic
 from mmice.search.scorer import Scorer
 from mmice.settings import Options
 from mmice.text import Span, changes_between
@@ -38,17 +38,24 @@ class Run:
         options: Options,
         scorer: Scorer,
         editor: Editor,
-        fluency: Fluency,
+        critic: Critic,
         ruler: Ruler,
     ) -> None:
         self.text, self.read, self.goal, self.options = text, read, goal, options
-        self.scorer, self.editor, self.fluency, self.ruler = scorer, editor, fluency, ruler
+        self.scorer, self.editor, self.critic, self.ruler = scorer, editor, critic, ruler
         self.random = random.Random(options.seed)
         self.generator = torch.Generator().manual_seed(options.seed)
         self.candidates: dict[str, Candidate] = {}
         self.fills: dict[tuple[Cloze, int], list[Fill]] = {}  # what the editor has proposed, by cloze and reach
         self.flips: list[str] = []  # what the search offers as its answer so far, best first
         self._rounds: list[list[Level]] = []
+
+    def steered_by(self, metric: str) -> Run:
+        """A new search under another metric. What the models have said does not depend on that, and is shared."""
+        options, scorer = replace(self.options, metric=metric), self.scorer.afresh()
+        run = Run(self.text, self.read, self.goal, options, scorer, self.editor, self.critic, self.ruler)
+        run.fills = self.fills
+        return run
 
     @property
     def telling(self) -> Sequence[str]:

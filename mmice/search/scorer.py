@@ -1,5 +1,6 @@
 """Every predictor call of one search goes through here, to be batched, cached and counted."""
 
+import copy
 import random
 import time
 from collections.abc import Callable, Sequence
@@ -41,6 +42,12 @@ class Scorer:
         self._rough = predictor.has_gradients and device().type == "cpu" and has_rough()
         self._scored_alone: set[str] = set()
         self._gradients: dict[str, Gradient] = {}
+
+    def afresh(self) -> Scorer:
+        """With a whole budget, and the same caches."""
+        scorer = copy.copy(self)
+        scorer.calls, scorer._started = 0, time.perf_counter()
+        return scorer
 
     @property
     def seconds(self) -> float:

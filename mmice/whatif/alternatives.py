@@ -5,7 +5,6 @@ from itertools import chain, zip_longest
 
 from mmice.explainer import Explainer
 from mmice.predictor.goal import Goal
-from mmice.search.critic import Critic
 from mmice.search.fills import Suggester, Suggestion
 from mmice.search.masks import Mask, Typesetter
 from mmice.search.passage import Passages
@@ -24,7 +23,7 @@ def alternatives(explainer: Explainer, text: str, span: Span, label: str, count:
     # A class that the model already gives is left by way of the runner-up.
     contrast = label if predicted.multilabel or not predicted.says(label) else None
     run = explainer.start(text, contrast, _OPTIONS)
-    passages, critic = Passages(text), Critic(run.fluency)
+    passages = Passages(text)
     setter = Typesetter(passages, run.editor.vocabulary.lexicon)
     mask = Mask(passages.index(span.start), passages.index(span.end))
     gradient = run.scorer.gradient(text, run.goal)
@@ -34,7 +33,7 @@ def alternatives(explainer: Explainer, text: str, span: Span, label: str, count:
         pulled = replace(gradient, slope=pull * run.goal.sign * slope)
         found = Suggester(run, passages, setter, pulled).suggest([mask], [], _REACH, [])
         likely = sorted(found, key=lambda one: -one.plausibility - one.pull)[:count]
-        strains = dict(zip(likely, critic.strains(passages, [one.change for one in likely]), strict=True))
+        strains = dict(zip(likely, run.critic.strains(passages, [one.change for one in likely]), strict=True))
         return sorted(likely, key=lambda one: _STRAIN * strains[one] - one.plausibility - one.pull)
 
     away = written(run, 1)
