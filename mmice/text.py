@@ -133,7 +133,8 @@ def changes_between(original: str, edited: str) -> tuple[Change, ...]:
         for step in range(end - i)
     ]
     kept.append((Span(len(original), len(original)), Span(len(edited), len(edited))))
-    changes, old_at, new_at = [], 0, 0
+    changes: list[Change] = []
+    old_at = new_at = 0
     for old_word, new_word in kept:
         before, after = original[old_at : old_word.start], edited[new_at : new_word.start]
         if before != after:

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -420,6 +421,18 @@ class TestReview:
     def test_whether_the_model_was_right_follows(self, done, original, edit, outcome):
         assert review.record(done, 1, Review(original, edit)).outcome == outcome
         assert 1 in review.queue(done, review.Filter(outcome=outcome))
+
+    def test_two_verdicts_at_once_are_both_kept(self, path, done, monkeypatch):
+        record = review.record
+        monkeypatch.setattr(review, "record", lambda *arguments: time.sleep(0.2) or record(*arguments))
+
+        def press(side):
+            with opened(path) as own:
+                review.amend(own, 1, **{side: deserves(0)})
+
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(press, ("original", "edit")))
+        assert review.item(done, 1).review == Review(deserves(0), deserves(0))
 
     def test_the_queue_is_filtered_sorted_and_searched(self, done):
         review.record(done, 3, Review(note="Ask 100%"))

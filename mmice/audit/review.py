@@ -142,6 +142,12 @@ def record(store: Store, search: int, review: Review) -> Item:
     return reviewed
 
 
+def amend(store: Store, search: int, **fields: str | None) -> Item:
+    """Change part of a review. A quick second key starts its change while the first one's is still running."""
+    with store.saving():
+        return record(store, search, replace(item(store, search).review, **fields))  # type: ignore[arg-type]
+
+
 def marked(store: Store) -> tuple[int, ...]:
     """The searches that the user chose as examples for the report."""
     return store.note("examples", tuple[int, ...]) or ()

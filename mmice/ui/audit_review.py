@@ -1,7 +1,6 @@
 """The Audit page's review queue, and the replay of its verdicts on another model."""
 
 from collections import Counter
-from dataclasses import replace
 from typing import Any
 
 import regex
@@ -128,7 +127,7 @@ def _pair(store: Store, tables: Tables, item: Item) -> None:
             widgets.note(t("audit.no_edit"))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key, chosen = f"audit-note-{item.search}", item.search in review.marked(store)
-        keep = saving(store, lambda own: _change(own, item.search, note=st.session_state[key]))
+        keep = saving(store, lambda own: review.amend(own, item.search, note=st.session_state[key]))
         st.text_input(t("audit.note"), item.review.note, review.MAX_NOTE, key, on_change=keep)
         st.button(
             t("audit.in_report" if chosen else "audit.add_to_report"),
@@ -189,15 +188,10 @@ def _pick(store: Store, search: int, side: str, label: int | None) -> None:
     _judge(store, search, side, None if label is None else deserves(label))
 
 
-def _change(store: Store, search: int, **fields: Any) -> Item:
-    with store.saving():  # a quick second key starts its callback while the first one's is still running
-        return review.record(store, search, replace(review.item(store, search).review, **fields))
-
-
 def _judge(store: Store, search: int, side: str, verdict: str | None) -> None:
     """The verdict that completes a review moves on to the next. A correction does not."""
     was_open = review.item(store, search).outcome == "open"
-    if _change(store, search, **{side: verdict}).outcome != "open" and was_open:
+    if review.amend(store, search, **{side: verdict}).outcome != "open" and was_open:
         _move(1)
 
 
