@@ -112,7 +112,9 @@ def download(page: Page) -> bytes:
 
 def upload(page: Page, content: bytes) -> None:
     file = {"name": "explanation.json", "mimeType": "application/json", "buffer": content}
-    page.locator("input[type=file]").set_input_files(file)
+    uploader = page.locator("input[type=file]")
+    expect(uploader).to_have_count(1)  # one that was just used stays beside its successor until the run ends
+    uploader.set_input_files(file)
 
 
 def lock(page: Page, word: str) -> None:
