@@ -33,11 +33,16 @@ def switch_to(page: str) -> None:
     st.switch_page(next((resources() / "pages").glob(f"*_{page}.py")))
 
 
+def begin_run() -> None:
+    """Count the whole page's runs, so that `showing` can tell which widgets have been away."""
+    st.session_state.runs = st.session_state.get("runs", 0) + 1
+
+
 def showing(name: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
     """The arguments that make a widget show a value that is kept elsewhere, and report the user's changes."""
     # The browser remembers options by their wording, so each language gets a widget of its own.
     key, state = f"{name}-{workspace().language}", st.session_state
-    seen = state.setdefault("seen", {})
+    seen, drawn, run = state.setdefault("seen", {}), state.setdefault("drawn", {}), state.get("runs", 0)
 
     def report() -> None:
         on_change(state[key])
@@ -47,10 +52,11 @@ def showing(name: str, value: object, on_change: Callable[[Any], None]) -> dict[
     if key in state and key in seen and state[key] != seen[key] == value:
         report()
         st.rerun()
-    # Setting it on every run would overwrite what the user is typing.
-    if key not in state or state[key] != value:
+    # Setting it on every run would overwrite what the user is typing. But a widget that was away comes back blank,
+    # and Streamlit does not fill it in if a lagging browser still reported it.
+    if key not in state or state[key] != value or drawn.get(key, run) < run - 1:
         state[key] = value
-    seen[key] = value
+    seen[key], drawn[key] = value, run
     return {"key": key, "on_change": report, "persist_state": "session"}
 
 

@@ -8,7 +8,7 @@ from mmice.i18n import LANGUAGES, Translator
 from mmice.presets import resources
 from mmice.ui import choose, files, presentation, widgets
 from mmice.ui.progress import error_message
-from mmice.ui.session import translator, workspace
+from mmice.ui.session import begin_run, translator, workspace
 from mmice.views.markup import stylesheet
 
 ICONS = {
@@ -29,6 +29,7 @@ _STYLE = stylesheet() + "".join(
 
 
 def draw() -> None:
+    begin_run()
     t = translator()
     # Before the navigation, or the browser would fetch the page's icon from Google for its tab.
     st.set_page_config(page_icon=_LOGO, layout="wide")

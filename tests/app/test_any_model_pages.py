@@ -117,3 +117,24 @@ def test_of_ten_models_used_in_turn_only_two_stay_in_memory(
         assert "the model says POSITIVE" in shown(app)
         counts += [in_memory()] if number in (1, 9) else []
     assert counts[0] >= counts[1] > 0
+
+
+def test_a_widget_that_was_away_gets_its_value_back_though_the_browser_lags() -> None:
+    def script() -> None:
+        import streamlit as st
+
+        from mmice.ui.session import begin_run, bound
+
+        begin_run()
+        if st.session_state.get("loading"):
+            st.stop()
+        st.select_slider("Firmness", (0.5, 0.75), **bound("firmness"))
+
+    app = AppTest.from_function(script, default_timeout=60).run()
+    app.select_slider[0].set_value(0.75).run()
+    assert not app.run().select_slider[0].proto.set_value
+    lagging = app._tree.get_widget_states()
+    for loading in (True, False):
+        app.session_state["loading"] = loading
+        app._run(lagging)
+    assert (app.select_slider[0].value, app.select_slider[0].proto.set_value) == (0.75, True)

@@ -15,6 +15,7 @@ from playwright.sync_api import Browser, Locator, Page, expect
 from mmice import Explainer
 from mmice.choice import ModelChoice
 from mmice.explanation import Explanation
+from mmice.i18n import Translator
 from mmice.presets import Preset, load_preset
 
 TEXT = "The film is dull and the music was awful in 2019."
@@ -219,11 +220,15 @@ def test_eight_tabs_in_two_browsers_each_get_their_own_answer(
         for tab in tabs:
             see(tab, button(tab, "Download as JSON"))
 
+        # Only two of the three models stay loaded, and the function can hold the workers only if it is one of them.
+        tabs[0].get_by_role("radio", name="95%").click()
+        see(tabs[0], tabs[0].get_by_test_id("stMain").get_by_text("Threshold:").first)
         (folder / "hold").touch()  # the first two searches now keep both workers, so all eight are under way
         stack.callback((folder / "hold").unlink, missing_ok=True)
         for tab in tabs:
             tab.get_by_role("radio", name="75%").click()
             see(tab, button(tab, "Stop"))
+        see(tabs[2], tabs[2].get_by_text(Translator()("work.waiting")))
         for stopped in (0, 2):
             button(tabs[stopped], "Stop").click()
         tabs[3].reload()
