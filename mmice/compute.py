@@ -1,5 +1,7 @@
 """Where and how the models run: the device, and batches that suit it."""
 
+import ctypes
+import platform
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
@@ -16,6 +18,12 @@ _PADDING_ALLOWED = {"cpu": 48, "cuda": 8_192}  # tokens; about what one more cal
 @cache
 def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def release_memory() -> None:
+    """glibc keeps what tensors have freed, in gaps too small for later ones, so a long search would keep growing."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def batches(lengths: Sequence[int]) -> Iterator[list[int]]:

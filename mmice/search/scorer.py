@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from mmice.attribution import Attribution
-from mmice.compute import device
+from mmice.compute import device, release_memory
 from mmice.explanation import Outcome
 from mmice.linear import has_rough, rough
 from mmice.predictor.attribute import attribute
@@ -99,8 +99,10 @@ class Scorer:
         self.charge(self.predictor.gradient_calls(text))
         if text not in self._gradients:
             share = _COMBINED_SHARE if self._options.attribution == "combined" else 1.0
+            release_memory()  # a gradient takes the most of any step
             with rough() if self._options.guided else nullcontext():
                 (self._gradients[text],) = self.predictor.gradients([text], [goal.label], [share])
+            release_memory()
         return self._gradients[text]
 
     def attribution(self, text: str, goal: Goal, generator: random.Random) -> Attribution:
